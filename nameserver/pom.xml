@@ -1,0 +1,32 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>dev.furrow</groupId>
+    <artifactId>furrow-parent</artifactId>
+    <version>0.1.0</version>
+  </parent>
+
+  <artifactId>furrow-nameserver</artifactId>
+  <description>The broker registry, which pushes routes to clients.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.furrow</groupId>
+      <artifactId>furrow-proto</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-core</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-api</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>ch.qos.logback</groupId>
+      <artifactId>logback-classic</artifactId>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+</project>

@@ -1,0 +1,40 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>dev.furrow</groupId>
+    <artifactId>furrow-parent</artifactId>
+    <version>0.1.0</version>
+  </parent>
+
+  <artifactId>furrow-node</artifactId>
+  <description>The settings and wiring of a process, and its HTTP port.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.furrow</groupId>
+      <artifactId>furrow-broker-core</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.furrow</groupId>
+      <artifactId>furrow-nameserver</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.furrow</groupId>
+      <artifactId>furrow-gateway</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.furrow</groupId>
+      <artifactId>furrow-client-sdk</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-services</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>ch.qos.logback</groupId>
+      <artifactId>logback-classic</artifactId>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+</project>

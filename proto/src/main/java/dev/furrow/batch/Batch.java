@@ -1,0 +1,161 @@
+package dev.furrow.batch;
+
+import dev.furrow.api.ApiException;
+import dev.furrow.api.Limits;
+import dev.furrow.v1.ErrorCode;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.zip.CRC32C;
+
+/**
+ * Messages of one producer for one queue. Numbers are little-endian.
+ *
+ * <pre>
+ * | crc32c:4 | version:1 | compression:1 | count:2 | payload bytes:4 | directory bytes:4 | producer:8 |
+ * | payload: each message's headers, then its body; compressed as one |
+ * | directory: for each message, varints: gap*16 + flags | body length | [headers length] | [key] | [tag] |
+ * </pre>
+ *
+ * The checksum covers all that follows it. "Payload bytes" counts them uncompressed. The gap is how many sequence
+ * numbers lie between a message and the one before, or below it for the first. A key or a tag is its length and its
+ * UTF-8. The directory is never compressed, so that a broker can filter without decompressing, and it comes last, so
+ * that a producer copies each body once, to its final place.
+ */
+public final class Batch {
+    public static final int HEADER_BYTES = 24;
+    public static final int MAX_COUNT = 0xFFFF;
+
+    static final byte VERSION = 1;
+    static final int HAS_HEADERS = 1;
+    static final int HAS_KEY = 2;
+    static final int HAS_TAG = 4;
+    static final int KNOWN_FLAGS = HAS_HEADERS | HAS_KEY | HAS_TAG;
+    static final int FLAG_BITS = 4;
+
+    private static final int CRC_BYTES = 4;
+
+    final byte[] array;
+    final int directoryStart;
+    final int directoryBytes;
+    final int payloadBytes;
+    final long producer;
+    private final int payloadStart;
+    private final Compression compression;
+    private final int count;
+
+    private Batch(ByteBuffer bytes) {
+        ByteBuffer header = bytes.slice().order(ByteOrder.LITTLE_ENDIAN).position(CRC_BYTES);
+        byte version = header.get();
+        if (version != VERSION) {
+            throw corrupt("its format version is " + version + ", and only " + VERSION + " is known");
+        }
+        compression = Compression.ofCode(header.get());
+        count = header.getChar();
+        payloadBytes = header.getInt();
+        directoryBytes = header.getInt();
+        producer = header.getLong();
+        if (count == 0 || payloadBytes < 0 || directoryBytes < 0 || directoryBytes > header.remaining()) {
+            throw corrupt("its header states impossible sizes");
+        }
+        if (compression == Compression.NONE && payloadBytes != header.remaining() - directoryBytes) {
+            throw corrupt("its length is not the one that its header states");
+        }
+        Limits.checkBytes("the decompressed batch", (long) payloadBytes + directoryBytes, Limits.REQUEST_BYTES);
+        array = header.array();
+        payloadStart = header.arrayOffset() + HEADER_BYTES;
+        directoryStart = header.arrayOffset() + header.limit() - directoryBytes;
+    }
+
+    /**
+     * Checks the checksum and the header. A batch in an accessible array is read in place, and any other is copied.
+     *
+     * @throws ApiException with CORRUPT_BATCH or TOO_LARGE, as every method here does for bad bytes
+     */
+    public static Batch parse(ByteBuffer bytes) {
+        if (!isIntact(bytes)) {
+            throw corrupt("its checksum is wrong");
+        }
+        if (bytes.hasArray()) {
+            return new Batch(bytes);
+        }
+        return new Batch(
+                ByteBuffer.allocate(bytes.remaining()).put(bytes.duplicate()).flip());
+    }
+
+    /** Whether the checksum is right. */
+    public static boolean isIntact(ByteBuffer bytes) {
+        return bytes.remaining() >= HEADER_BYTES
+                && bytes.slice().order(ByteOrder.LITTLE_ENDIAN).getInt() == checksum(bytes);
+    }
+
+    /** Whether an intact batch is compressed. */
+    public static boolean isCompressed(ByteBuffer bytes) {
+        return bytes.get(bytes.position() + CRC_BYTES + 1) != Compression.NONE.code;
+    }
+
+    public int count() {
+        return count;
+    }
+
+    /** The length that the batch would have uncompressed. */
+    public int decompressedBytes() {
+        return HEADER_BYTES + payloadBytes + directoryBytes;
+    }
+
+    /** Decompresses the batch, and returns a cursor before its first message. */
+    public BatchCursor cursor() {
+        if (compression == Compression.NONE) {
+            return new BatchCursor(this, array, payloadStart);
+        }
+        byte[] payload = new byte[payloadBytes];
+        boolean exact;
+        try {
+            exact = compression.decompress(array, payloadStart, directoryStart - payloadStart, payload);
+        } catch (IOException | RuntimeException e) { // Each library reports bad input with a type of its own.
+            throw corrupt("its payload is not valid " + compression);
+        }
+        if (!exact) {
+            throw corrupt("its payload does not decompress to the length that its header states");
+        }
+        return new BatchCursor(this, payload, 0);
+    }
+
+    /** Checks every message, so that a batch that passes can be decoded by any consumer. */
+    public void validate() {
+        BatchCursor cursor = cursor();
+        while (cursor.next()) {
+            cursor.validate();
+        }
+    }
+
+    /** An uncompressed batch of the {@code count} messages after the first {@code skip}. */
+    public ByteBuffer slice(int skip, int count) {
+        BatchCursor cursor = cursor();
+        cursor.skip(skip);
+        BatchBuilder builder = new BatchBuilder(producer, (int) ((long) decompressedBytes() * count / this.count));
+        for (int i = 0; i < count && cursor.next(); i++) {
+            cursor.copyTo(builder);
+        }
+        return builder.build(Compression.NONE);
+    }
+
+    /** Fills in the header of a batch whose payload and directory are in place. */
+    static ByteBuffer seal(
+            ByteSink batch, Compression compression, int count, int payloadBytes, int directoryBytes, long producer) {
+        ByteBuffer bytes = ByteBuffer.wrap(batch.array, 0, batch.size).order(ByteOrder.LITTLE_ENDIAN);
+        bytes.position(CRC_BYTES).put(VERSION).put(compression.code).putChar((char) count);
+        bytes.putInt(payloadBytes).putInt(directoryBytes).putLong(producer).rewind();
+        return bytes.putInt(0, checksum(bytes));
+    }
+
+    static ApiException corrupt(String reason) {
+        return new ApiException(ErrorCode.CORRUPT_BATCH, "the batch is corrupt: " + reason);
+    }
+
+    private static int checksum(ByteBuffer bytes) {
+        CRC32C crc = new CRC32C();
+        crc.update(bytes.slice(bytes.position() + CRC_BYTES, bytes.remaining() - CRC_BYTES));
+        return (int) crc.getValue();
+    }
+}

@@ -1,0 +1,101 @@
+package dev.furrow.batch;
+
+import dev.furrow.api.Limits;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** Walks the messages of a {@link Batch}, and allocates nothing until one is asked for. */
+public final class BatchCursor {
+    private static final int ABSENT = -1;
+
+    final Batch batch;
+    final byte[] payload;
+    long sequence = -1;
+    int keyStart;
+    int keyBytes;
+    int tagStart;
+    int tagBytes;
+    int headersStart;
+    int headersBytes;
+    int bodyBytes;
+
+    private final ByteSource directory;
+    private final ByteSource contents;
+    private int remaining;
+
+    BatchCursor(Batch batch, byte[] payload, int payloadStart) {
+        this.batch = batch;
+        this.payload = payload;
+        directory = new ByteSource(batch.array, batch.directoryStart, batch.directoryBytes);
+        contents = new ByteSource(payload, payloadStart, batch.payloadBytes);
+        remaining = batch.count();
+    }
+
+    /** Moves to the next message, or returns false after the last. */
+    public boolean next() {
+        if (remaining == 0) {
+            if (!directory.isDone() || !contents.isDone()) {
+                throw Batch.corrupt("it holds more than the " + batch.count() + " messages that it states");
+            }
+            return false;
+        }
+        remaining--;
+        long lead = directory.varint();
+        long gap = lead >>> Batch.FLAG_BITS;
+        long flags = lead - (gap << Batch.FLAG_BITS);
+        sequence += gap + 1;
+        if ((flags & ~Batch.KNOWN_FLAGS) != 0 || sequence >>> (Long.SIZE - 1 - Batch.FLAG_BITS) != 0) {
+            throw Batch.corrupt("a message has an unknown flag or an impossible sequence");
+        }
+        long body = directory.varint();
+        long headers = (flags & Batch.HAS_HEADERS) != 0 ? directory.varint() : 0;
+        keyBytes = (flags & Batch.HAS_KEY) != 0 ? directory.skipSized() : ABSENT;
+        keyStart = directory.at - keyBytes;
+        tagBytes = (flags & Batch.HAS_TAG) != 0 ? directory.skipSized() : ABSENT;
+        tagStart = directory.at - tagBytes;
+        headersStart = contents.at;
+        contents.skip(headers);
+        contents.skip(body);
+        headersBytes = (int) headers;
+        bodyBytes = (int) body;
+        return true;
+    }
+
+    public void skip(int messages) {
+        for (int i = 0; i < messages; i++) {
+            if (!next()) {
+                throw Batch.corrupt("it has fewer than " + messages + " messages");
+            }
+        }
+    }
+
+    /** The current message. It stays valid when the cursor moves on, and keeps the batch's bytes alive. */
+    public BatchMessage message() {
+        return new BatchMessage(this);
+    }
+
+    void validate() {
+        Limits.checkBytes("a body", bodyBytes, Limits.BODY_BYTES);
+        Limits.checkBytes("a key", keyBytes, Limits.KEY_BYTES);
+        Limits.checkBytes("a tag", tagBytes, Limits.TAG_BYTES);
+        if (headersBytes > 0) {
+            Limits.checkBytes("a set of headers", headersBytes, Limits.HEADERS_BYTES);
+            Headers.check(payload, headersStart, headersBytes);
+        }
+    }
+
+    void copyTo(BatchBuilder builder) {
+        builder.add(
+                sequence,
+                copy(keyStart, keyBytes),
+                copy(tagStart, tagBytes),
+                payload,
+                headersStart,
+                headersBytes,
+                bodyBytes);
+    }
+
+    private byte @Nullable [] copy(int start, int length) {
+        return length == ABSENT ? null : Arrays.copyOfRange(batch.array, start, start + length);
+    }
+}

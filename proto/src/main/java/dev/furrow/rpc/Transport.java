@@ -1,0 +1,64 @@
+package dev.furrow.rpc;
+
+import com.google.common.base.Throwables;
+import dev.furrow.api.Limits;
+import io.grpc.ManagedChannel;
+import io.grpc.Server;
+import io.grpc.ServerServiceDefinition;
+import io.grpc.netty.NettyChannelBuilder;
+import io.grpc.netty.NettyServerBuilder;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+
+/** Channels and servers with Furrow's settings. Callbacks run on the network threads, so they must never block. */
+public final class Transport {
+    private static final int WINDOW_BYTES = 4 << 20;
+    /** A response stops growing at 4 MiB, and its last batch may be as large as a request. */
+    private static final int RESPONSE_BYTES = 2 * Limits.REQUEST_BYTES;
+    /** The shortest interval that gRPC allows a client. */
+    private static final int KEEPALIVE_SECONDS = 10;
+
+    private static final int KEEPALIVE_TIMEOUT_SECONDS = 5;
+
+    private Transport() {}
+
+    public static ManagedChannel channel(Address address) {
+        return NettyChannelBuilder.forAddress(address.host(), address.port())
+                .usePlaintext()
+                .directExecutor()
+                .disableRetry()
+                .disableServiceConfigLookUp()
+                .flowControlWindow(WINDOW_BYTES)
+                .maxInboundMessageSize(RESPONSE_BYTES)
+                .keepAliveTime(KEEPALIVE_SECONDS, TimeUnit.SECONDS)
+                .keepAliveTimeout(KEEPALIVE_TIMEOUT_SECONDS, TimeUnit.SECONDS)
+                .build();
+    }
+
+    /** Starts a server, or fails with a message that names the address and the cause. */
+    public static Server serve(Address address, List<ServerServiceDefinition> services) throws IOException {
+        try {
+            return NettyServerBuilder.forAddress(new InetSocketAddress(address.host(), address.port()))
+                    .directExecutor()
+                    .flowControlWindow(WINDOW_BYTES)
+                    .maxInboundMessageSize(Limits.REQUEST_BYTES)
+                    .keepAliveTime(3 * KEEPALIVE_SECONDS, TimeUnit.SECONDS)
+                    .permitKeepAliveTime(KEEPALIVE_SECONDS / 2, TimeUnit.SECONDS)
+                    .permitKeepAliveWithoutCalls(true)
+                    .addServices(services)
+                    .build()
+                    .start();
+        } catch (IOException e) {
+            throw cannotListen(address, e);
+        }
+    }
+
+    /** The error for a port that could not be bound. */
+    public static IOException cannotListen(Address address, Exception failure) {
+        String cause = String.valueOf(Throwables.getRootCause(failure).getMessage());
+        return new IOException(
+                "cannot listen on " + address + " (" + cause + "): stop what uses it, or choose another port", failure);
+    }
+}
