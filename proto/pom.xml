@@ -58,6 +58,12 @@
   </dependencies>
 
   <build>
+    <resources>
+      <!-- The jar carries the API's sources, for other modules to import and for users to generate clients from. -->
+      <resource>
+        <directory>src/main/protobuf</directory>
+      </resource>
+    </resources>
     <plugins>
       <plugin>
         <groupId>io.github.ascopes</groupId>

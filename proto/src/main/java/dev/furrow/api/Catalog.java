@@ -124,6 +124,10 @@ public final class Catalog {
         return definition != null && definition.hasGroup() ? definition.getGroup() : null;
     }
 
+    public synchronized int groupCount() {
+        return groups.size();
+    }
+
     public synchronized boolean isDeleted(int id) {
         Definition definition = byId.get(id);
         return definition != null && definition.hasDeletedId();

@@ -21,6 +21,8 @@ public final class Limits {
     /** Keeps the answers that list a topic's queues within a response. */
     public static final int QUEUES_PER_TOPIC = 100_000;
 
+    public static final int GROUPS = 100_000;
+
     public static final Duration LEASE_MIN = Duration.ofMillis(100);
     public static final Duration LEASE_MAX = Duration.ofHours(12);
     public static final Duration BACKOFF_MAX = Duration.ofHours(1);

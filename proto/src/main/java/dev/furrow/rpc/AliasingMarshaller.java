@@ -13,7 +13,7 @@ import java.io.IOException;
 import java.io.InputStream;
 
 /** Reads a message into one array, which its {@code bytes} fields then share. */
-final class AliasingMarshaller<T extends Message> implements MethodDescriptor.Marshaller<T> {
+final class AliasingMarshaller<T> implements MethodDescriptor.Marshaller<T> {
     private final MethodDescriptor.Marshaller<T> generated;
     private final Parser<T> parser;
 
@@ -21,7 +21,7 @@ final class AliasingMarshaller<T extends Message> implements MethodDescriptor.Ma
     AliasingMarshaller(MethodDescriptor.Marshaller<T> generated) {
         this.generated = generated;
         T prototype = requireNonNull(((MethodDescriptor.PrototypeMarshaller<T>) generated).getMessagePrototype());
-        parser = (Parser<T>) prototype.getParserForType();
+        parser = (Parser<T>) ((Message) prototype).getParserForType();
     }
 
     @Override

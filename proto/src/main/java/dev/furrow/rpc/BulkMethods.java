@@ -1,6 +1,5 @@
 package dev.furrow.rpc;
 
-import com.google.protobuf.Message;
 import dev.furrow.v1.BrokerGrpc;
 import dev.furrow.v1.ConsumeRequest;
 import dev.furrow.v1.ConsumeResponse;
@@ -11,6 +10,10 @@ import dev.furrow.v1.PullResponse;
 import dev.furrow.v1.ReadRequest;
 import dev.furrow.v1.ReadResponse;
 import io.grpc.MethodDescriptor;
+import io.grpc.ServerMethodDefinition;
+import io.grpc.ServerServiceDefinition;
+import io.grpc.ServiceDescriptor;
+import java.util.List;
 
 /** The methods that carry batches, with marshallers that copy them less than the generated ones do. */
 public final class BulkMethods {
@@ -21,7 +24,24 @@ public final class BulkMethods {
 
     private BulkMethods() {}
 
-    private static <Q extends Message, R extends Message> MethodDescriptor<Q, R> bulk(MethodDescriptor<Q, R> method) {
+    /** The {@code Broker} service, with those marshallers. */
+    public static ServerServiceDefinition substitute(ServerServiceDefinition generated) {
+        List<ServerMethodDefinition<?, ?>> methods = generated.getMethods().stream()
+                .<ServerMethodDefinition<?, ?>>map(BulkMethods::bulk)
+                .toList();
+        ServiceDescriptor.Builder descriptor = ServiceDescriptor.newBuilder(BrokerGrpc.SERVICE_NAME)
+                .setSchemaDescriptor(generated.getServiceDescriptor().getSchemaDescriptor());
+        methods.forEach(method -> descriptor.addMethod(method.getMethodDescriptor()));
+        ServerServiceDefinition.Builder service = ServerServiceDefinition.builder(descriptor.build());
+        methods.forEach(service::addMethod);
+        return service.build();
+    }
+
+    private static <Q, R> ServerMethodDefinition<Q, R> bulk(ServerMethodDefinition<Q, R> method) {
+        return ServerMethodDefinition.create(bulk(method.getMethodDescriptor()), method.getServerCallHandler());
+    }
+
+    private static <Q, R> MethodDescriptor<Q, R> bulk(MethodDescriptor<Q, R> method) {
         return method.toBuilder(
                         new AliasingMarshaller<>(method.getRequestMarshaller()),
                         new AliasingMarshaller<>(method.getResponseMarshaller()))

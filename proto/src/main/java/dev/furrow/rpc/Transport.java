@@ -22,6 +22,8 @@ public final class Transport {
 
     private static final int KEEPALIVE_TIMEOUT_SECONDS = 5;
 
+    private static final int STOP_SECONDS = 10;
+
     private Transport() {}
 
     public static ManagedChannel channel(Address address) {
@@ -52,6 +54,15 @@ public final class Transport {
                     .start();
         } catch (IOException e) {
             throw cannotListen(address, e);
+        }
+    }
+
+    /** Ends every call and frees the port. */
+    public static void stop(Server server) {
+        try {
+            server.shutdownNow().awaitTermination(STOP_SECONDS, TimeUnit.SECONDS);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
         }
     }
 

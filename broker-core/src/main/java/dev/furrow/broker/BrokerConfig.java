@@ -1,0 +1,67 @@
+package dev.furrow.broker;
+
+import static com.google.common.base.Preconditions.checkArgument;
+
+import dev.furrow.api.ApiException;
+import dev.furrow.api.Names;
+import dev.furrow.rpc.Address;
+import dev.furrow.store.AppendMode;
+import dev.furrow.store.FlushMode;
+import java.nio.file.Path;
+import java.util.List;
+
+/**
+ * A broker's settings.
+ *
+ * @param shard counts from 1
+ * @param dataDir gets the folders {@code log/} and {@code state/}
+ * @param bind the gRPC port; in a one-broker shard, port 0 picks a free one
+ * @param advertised where clients are sent; when empty, to the bound address
+ * @param raftPort on the host of {@code bind}; unused in a one-broker shard
+ * @param members every broker of the shard, this one included; may be empty for a one-broker shard
+ */
+public record BrokerConfig(
+        String name,
+        int shard,
+        Path dataDir,
+        Address bind,
+        List<Address> advertised,
+        int raftPort,
+        List<Member> members,
+        List<Address> nameServers,
+        FlushMode flush,
+        AppendMode append,
+        int segmentBytes) {
+    public static final int DEFAULT_SEGMENT_BYTES = 256 << 20;
+
+    public BrokerConfig {
+        advertised = List.copyOf(advertised);
+        members = List.copyOf(members);
+        nameServers = List.copyOf(nameServers);
+        List<String> names = members.stream().map(Member::name).toList();
+        try {
+            Names.check("broker", name);
+            names.forEach(member -> Names.check("member", member));
+        } catch (ApiException e) {
+            throw new IllegalArgumentException(e.getMessage(), e);
+        }
+        checkArgument(shard >= 1, "shards count from 1, so there is no shard %s", shard);
+        checkArgument(segmentBytes >= 1 << 20 && segmentBytes <= 1 << 30, "the segment size must be from 1MiB to 1GiB");
+        checkArgument(
+                List.of(0, 1, 3, 5).contains(names.size()), "a shard has 1, 3 or 5 members, not %s", names.size());
+        checkArgument(names.stream().distinct().count() == names.size(), "the members %s repeat a name", names);
+        checkArgument(names.isEmpty() || names.contains(name), "the members %s must include %s", names, name);
+        checkArgument(
+                names.size() <= 1 || (bind.port() > 0 && raftPort > 0 && raftPort <= 0xFFFF),
+                "a broker of a replicated shard needs fixed gRPC and Raft ports");
+    }
+
+    public boolean isReplicated() {
+        return members.size() > 1;
+    }
+
+    /** The other brokers of the shard. */
+    public List<Member> peers() {
+        return members.stream().filter(member -> !member.name().equals(name)).toList();
+    }
+}

@@ -1,0 +1,270 @@
+package dev.furrow.broker.dispatch;
+
+import dev.furrow.api.Catalog;
+import dev.furrow.api.Placement;
+import dev.furrow.broker.consume.Courier;
+import dev.furrow.broker.consume.Leases;
+import dev.furrow.broker.metrics.BrokerMeters;
+import dev.furrow.broker.replica.Leadership;
+import dev.furrow.broker.sequence.CatalogEdits;
+import dev.furrow.broker.sequence.Sequencer;
+import dev.furrow.broker.sequence.View;
+import dev.furrow.broker.state.Clock;
+import dev.furrow.broker.state.ShardState;
+import dev.furrow.broker.v1.ControlRecord;
+import dev.furrow.store.Loop;
+import dev.furrow.store.log.CommitLog;
+import dev.furrow.store.queue.Dispatch;
+import dev.furrow.store.queue.LogicalQueue;
+import dev.furrow.v1.Definition;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The one writer of the logical queues and the shard's state. Each cycle it dispatches what has been committed, and on
+ * the leader it then runs the consumers' requests and hands out messages. Producers never wait for it, unless it falls
+ * far behind.
+ */
+public final class Dispatcher implements Closeable {
+    /** How much a follower or a restart dispatches between two looks at its other duties. */
+    private static final long STEP_BYTES = 16 << 20;
+
+    private static final long CHECKPOINT_NANOS = TimeUnit.SECONDS.toNanos(10);
+
+    /** Called on the dispatcher's threads. It must not block. */
+    public interface Listener {
+        /** The catalog has changed, or the broker has started or stopped leading. */
+        void onChange();
+
+        void onFault(Throwable fault);
+    }
+
+    private final int shard;
+    private final Dispatch dispatch;
+    private final ShardState state;
+    private final Courier courier;
+    private final Clock clock;
+    private final BrokerMeters meters;
+    private final Listener listener;
+    private final Loop loop;
+    private final Replay replay = new Replay();
+    private final AtomicLong committed;
+    private final AtomicReference<@Nullable Leadership> offered = new AtomicReference<>();
+
+    private volatile @Nullable Leader leader;
+    private volatile boolean failed;
+    private long checkpointNanos;
+
+    public Dispatcher(int shard, CommitLog log, Dispatch dispatch, Clock clock, BrokerMeters meters, Listener listener)
+            throws IOException {
+        this.shard = shard;
+        this.dispatch = dispatch;
+        this.clock = clock;
+        this.meters = meters;
+        this.listener = listener;
+        state = new ShardState(dispatch.queues(), dispatch.restoredState());
+        courier = new Courier(log, listener::onFault);
+        committed = new AtomicLong(dispatch.position());
+        checkpointNanos = clock.nanos();
+        loop = new Loop("furrow-dispatcher", this::cycle, fault -> {
+            failed = true;
+            listener.onFault(fault);
+            retire();
+        });
+    }
+
+    public void start() {
+        loop.start();
+    }
+
+    public Catalog catalog() {
+        return state.catalog();
+    }
+
+    public long dispatchPosition() {
+        return dispatch.position();
+    }
+
+    public long commitPosition() {
+        return committed.get();
+    }
+
+    /** Null unless the broker leads and has dispatched all that came before. */
+    public @Nullable Leader leader() {
+        Leader current = leader;
+        return current == null || current.leadership.isOver() ? null : current;
+    }
+
+    public void onCommit(long position) {
+        committed.accumulateAndGet(position, Math::max);
+        loop.wake();
+    }
+
+    public void onLead(Leadership leadership) {
+        offered.set(leadership);
+        loop.wake();
+    }
+
+    /** Ends the current leadership and takes no other. What is committed is still dispatched. */
+    public void stopLeading() {
+        failed = true;
+        Leader current = leader;
+        if (current != null) {
+            current.leadership.end();
+        }
+    }
+
+    private long cycle() throws IOException {
+        Leader current = leader;
+        if (current == null) {
+            return follow();
+        }
+        // Tasks are taken before the commit position is read, so each sees whatever its client knows to be committed.
+        List<Leader.Task> tasks = new ArrayList<>();
+        for (Leader.Task task; (task = current.inbox.poll()) != null; ) {
+            tasks.add(task);
+        }
+        long target = committed.get();
+        if (current.leadership.isOver() || failed) {
+            retire();
+            return 0;
+        }
+        dispatchTo(target);
+        for (Leader.Task task : tasks) {
+            task.run(current.leases);
+        }
+        return Math.min(current.leases.work(), checkpointIfOld());
+    }
+
+    private long follow() throws IOException {
+        Leadership leadership = offered.get();
+        long target = committed.get();
+        dispatchTo(Math.min(target, dispatch.position() + STEP_BYTES));
+        if (dispatch.position() < target) {
+            return 0;
+        }
+        if (leadership != null && offered.compareAndSet(leadership, null)) {
+            if (dispatch.position() == leadership.start() && !failed) {
+                lead(leadership);
+            } else {
+                leadership.end();
+            }
+            return 0;
+        }
+        return checkpointIfOld();
+    }
+
+    private void dispatchTo(long position) throws IOException {
+        while (dispatch.position() < position) {
+            dispatch.next(replay);
+            if (dispatch.isCheckpointDue()) {
+                checkpoint();
+            }
+        }
+    }
+
+    private void lead(Leadership leadership) {
+        View view = new View(shard, state, dispatch.timeMillis(), clock);
+        Sequencer sequencer = new Sequencer(leadership, view, clock, dispatch::position, listener::onFault);
+        if (shard == Placement.CATALOG_SHARD) {
+            var unused = sequencer.submit(CatalogEdits.found(randomId()));
+        }
+        leader = new Leader(
+                leadership,
+                sequencer,
+                loop::wake,
+                self -> new Leases(
+                        shard,
+                        state,
+                        sequencer,
+                        courier,
+                        action -> self.execute(leases -> action.run()),
+                        clock,
+                        meters,
+                        randomId() >>> 2));
+        leadership.whenOver(loop::wake);
+        sequencer.start();
+        listener.onChange();
+    }
+
+    private void retire() {
+        Leader retired = leader;
+        if (retired != null) {
+            leader = null;
+            retired.close();
+            listener.onChange();
+        }
+    }
+
+    /** Returns the nanoseconds until the next checkpoint is due by its age. */
+    private long checkpointIfOld() throws IOException {
+        if (!dispatch.hasChangedSinceCheckpoint()) {
+            return Loop.UNTIL_WOKEN;
+        }
+        long left = CHECKPOINT_NANOS - (clock.nanos() - checkpointNanos);
+        if (left <= 0 && !dispatch.isWritingCheckpoint()) {
+            checkpoint();
+        }
+        return left <= 0 ? CHECKPOINT_NANOS : left;
+    }
+
+    private void checkpoint() throws IOException {
+        dispatch.checkpoint(state.snapshot());
+        checkpointNanos = clock.nanos();
+    }
+
+    private static long randomId() {
+        return ThreadLocalRandom.current().nextLong() | 1;
+    }
+
+    /** Stops, and leaves a checkpoint from which the next start has nothing to replay. */
+    @Override
+    public void close() throws IOException {
+        loop.close();
+        retire();
+        courier.close();
+        // After a fault the state may reflect half an entry.
+        if (!failed && dispatch.hasChangedSinceCheckpoint()) {
+            checkpoint();
+        }
+    }
+
+    private final class Replay implements Dispatch.Listener {
+        @Override
+        public void onControl(ByteBuffer bytes) {
+            ControlRecord record;
+            try {
+                record = ControlRecord.parseFrom(bytes);
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+            state.apply(record);
+            if (record.hasCatalog()) {
+                Leader current = leader;
+                for (Definition definition : record.getCatalog().getDefinitionsList()) {
+                    if (current != null && definition.hasDeletedId()) {
+                        current.leases.onDeleted(definition.getDeletedId());
+                    }
+                }
+                listener.onChange();
+            }
+        }
+
+        @Override
+        public void onMessages(LogicalQueue queue) {
+            Leader current = leader;
+            if (current != null) {
+                current.leases.onMessages(queue);
+            }
+        }
+    }
+}

@@ -1,0 +1,251 @@
+package dev.furrow.broker.raft;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.furrow.broker.replica.Leadership;
+import dev.furrow.store.FlushMode;
+import dev.furrow.store.log.CommitLog;
+import dev.furrow.store.log.EntryRef;
+import dev.furrow.store.log.Flusher;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Collection;
+import java.util.concurrent.CompletableFuture;
+import org.apache.ratis.proto.RaftProtos.LogEntryProto;
+import org.apache.ratis.proto.RaftProtos.RoleInfoProto;
+import org.apache.ratis.protocol.Message;
+import org.apache.ratis.protocol.RaftClientRequest;
+import org.apache.ratis.protocol.RaftGroupId;
+import org.apache.ratis.protocol.RaftGroupMemberId;
+import org.apache.ratis.protocol.RaftPeerId;
+import org.apache.ratis.protocol.exceptions.StateMachineException;
+import org.apache.ratis.server.RaftServer;
+import org.apache.ratis.server.protocol.TermIndex;
+import org.apache.ratis.server.storage.RaftStorage;
+import org.apache.ratis.statemachine.SnapshotInfo;
+import org.apache.ratis.statemachine.TransactionContext;
+import org.apache.ratis.statemachine.impl.BaseStateMachine;
+import org.apache.ratis.thirdparty.com.google.protobuf.ByteString;
+import org.apache.ratis.thirdparty.com.google.protobuf.UnsafeByteOperations;
+import org.apache.ratis.util.LifeCycle;
+import org.jspecify.annotations.Nullable;
+
+/** Turns Ratis's callbacks into calls on the {@link RaftedLog}. */
+final class LogStateMachine extends BaseStateMachine {
+    /** Takes an index and writes nothing, which makes Ratis look at its followers again. */
+    static final Message NO_OP = () -> ByteString.EMPTY;
+
+    private static final CompletableFuture<Void> DONE = CompletableFuture.completedFuture(null);
+
+    /** An entry on its way from the sequencer into Ratis. It never leaves this process as such. */
+    record Submission(Leadership leadership, EntryRef entry, ByteString bytes) implements Message {
+        @Override
+        public ByteString getContent() {
+            return UnsafeByteOperations.unsafeWrap(Point.encode(entry));
+        }
+    }
+
+    /** What the state machine asks of the replication around it. */
+    interface Host {
+        void onRoleChange();
+
+        void onFault(Throwable fault);
+
+        /** Brings the log up to date without Raft. Gives the point it reached, or null if there was nothing to do. */
+        CompletableFuture<@Nullable TermIndex> catchUp();
+    }
+
+    private final RaftedLog rafted;
+    private final CommitLog log;
+    private final Flusher flusher;
+    private final FlushMode mode;
+    private final Host host;
+    private volatile LifeCycle.State lifeCycleState = LifeCycle.State.RUNNING;
+
+    LogStateMachine(RaftedLog rafted, CommitLog log, Flusher flusher, FlushMode mode, Host host) {
+        this.rafted = rafted;
+        this.log = log;
+        this.flusher = flusher;
+        this.mode = mode;
+        this.host = host;
+    }
+
+    @Override
+    public void initialize(RaftServer server, RaftGroupId group, RaftStorage storage) throws IOException {
+        super.initialize(server, group, storage);
+        reinitialize();
+    }
+
+    // Appending
+
+    @Override
+    public TransactionContext startTransaction(RaftClientRequest request) {
+        Message message = request.getMessage();
+        TransactionContext.Builder transaction =
+                TransactionContext.newBuilder().setStateMachine(this).setClientRequest(request);
+        if (message instanceof Submission submission) {
+            return transaction.setStateMachineData(submission.bytes).build();
+        }
+        return message == NO_OP
+                ? transaction.build()
+                : transaction.build().setException(new IOException("only the broker itself appends to its log"));
+    }
+
+    /** Runs under the locks that guard the term and the log's end, so a stale sequencer can never slip an entry in. */
+    @Override
+    public TransactionContext preAppendTransaction(TransactionContext transaction) throws IOException {
+        if (transaction.getClientRequest().getMessage() instanceof Submission submission) {
+            long term = getServer().join().getDivision(getGroupId()).getInfo().getCurrentTerm();
+            if (submission.leadership.isOver()
+                    || submission.leadership.term() != term
+                    || submission.entry.position() != log.end()) {
+                throw new StateMachineException("the entry's leadership is over", false);
+            }
+        }
+        return transaction;
+    }
+
+    @Override
+    public CompletableFuture<?> write(LogEntryProto entry) {
+        return attempt(() -> {
+            rafted.write(entry.getIndex(), data(entry).asReadOnlyByteBuffer());
+            flusher.requestIfBehind();
+        });
+    }
+
+    @Override
+    public CompletableFuture<Void> flush(long index) {
+        return mode == FlushMode.SYNC ? attempt(log::flush) : DONE;
+    }
+
+    @Override
+    public CompletableFuture<Void> truncate(long index) {
+        return attempt(() -> rafted.truncate(index));
+    }
+
+    /** Ratis keeps the result for an unknown time, so it must not be a slice of a mapping. */
+    @Override
+    public CompletableFuture<ByteString> read(LogEntryProto entry, @Nullable TransactionContext transaction) {
+        if (transaction != null && transaction.getClientRequest() != null) {
+            if (transaction.getClientRequest().getMessage() instanceof Submission submission) {
+                return CompletableFuture.completedFuture(submission.bytes);
+            }
+        }
+        Point applied = rafted.applied();
+        try {
+            byte[] bytes = log.copy(requireNonNull(Point.target(entry)));
+            return CompletableFuture.completedFuture(UnsafeByteOperations.unsafeWrap(bytes));
+        } catch (IOException e) {
+            // A former leader may be reading an entry that has just been replaced. That is no damage.
+            if (entry.getIndex() <= applied.index() && isLeading()) {
+                host.onFault(e);
+            }
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    // Committing
+
+    @Override
+    public CompletableFuture<Message> applyTransaction(TransactionContext transaction) {
+        applied(transaction.getLogEntry(), Point.target(transaction.getLogEntry()));
+        return CompletableFuture.completedFuture(Message.EMPTY);
+    }
+
+    @Override
+    public void notifyTermIndexUpdated(long term, long index) {
+        rafted.apply(term, index, null);
+        super.notifyTermIndexUpdated(term, index);
+        host.onRoleChange();
+    }
+
+    private void applied(LogEntryProto entry, @Nullable EntryRef target) {
+        rafted.apply(entry.getTerm(), entry.getIndex(), target);
+        updateLastAppliedTermIndex(entry.getTerm(), entry.getIndex());
+    }
+
+    // Snapshots
+
+    @Override
+    public long takeSnapshot() throws IOException {
+        TermIndex known = getLastAppliedTermIndex();
+        rafted.saveSnapshot(rafted.applied());
+        // A catch-up may have run ahead of Ratis, which refuses a snapshot past what it has applied.
+        return known.getIndex();
+    }
+
+    @Override
+    public @Nullable SnapshotInfo getLatestSnapshot() {
+        Point snapshot = rafted.snapshot();
+        return snapshot.equals(Point.START) ? null : snapshot;
+    }
+
+    @Override
+    public CompletableFuture<@Nullable TermIndex> notifyInstallSnapshotFromLeader(RoleInfoProto role, TermIndex first) {
+        return host.catchUp();
+    }
+
+    @Override
+    public void pause() {
+        lifeCycleState = LifeCycle.State.PAUSED;
+    }
+
+    @Override
+    public void reinitialize() {
+        SnapshotInfo snapshot = getLatestSnapshot();
+        if (snapshot != null) {
+            setLastAppliedTermIndex(snapshot.getTermIndex());
+        }
+        lifeCycleState = LifeCycle.State.RUNNING;
+    }
+
+    @Override
+    public LifeCycle.State getLifeCycleState() {
+        return lifeCycleState;
+    }
+
+    // Events
+
+    @Override
+    public void notifyNotLeader(Collection<TransactionContext> pending) {
+        rafted.endLeadership();
+        host.onRoleChange();
+    }
+
+    @Override
+    public void notifyLeaderChanged(RaftGroupMemberId self, @Nullable RaftPeerId leader) {
+        host.onRoleChange();
+    }
+
+    @Override
+    public void notifyLogFailed(Throwable cause, @Nullable LogEntryProto entry) {
+        host.onFault(cause);
+    }
+
+    private boolean isLeading() {
+        try {
+            return getServer().join().getDivision(getGroupId()).getInfo().isLeader();
+        } catch (IOException closed) {
+            return false;
+        }
+    }
+
+    private static ByteString data(LogEntryProto entry) {
+        return entry.getStateMachineLogEntry().getStateMachineEntry().getStateMachineData();
+    }
+
+    private interface LogAction {
+        void run() throws IOException;
+    }
+
+    /** A failure stops the broker, and reaches Ratis so that it acknowledges nothing more. */
+    private CompletableFuture<Void> attempt(LogAction action) {
+        try {
+            action.run();
+            return DONE;
+        } catch (IOException | RuntimeException | InternalError e) {
+            host.onFault(e);
+            return CompletableFuture.failedFuture(new IOException(e));
+        }
+    }
+}

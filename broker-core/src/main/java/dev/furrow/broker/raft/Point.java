@@ -1,0 +1,72 @@
+package dev.furrow.broker.raft;
+
+import com.google.protobuf.ByteString;
+import dev.furrow.broker.v1.RaftPoint;
+import dev.furrow.store.SealedFile;
+import dev.furrow.store.log.EntryRef;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.apache.ratis.proto.RaftProtos.LogEntryProto;
+import org.apache.ratis.server.protocol.TermIndex;
+import org.apache.ratis.server.raftlog.RaftLog;
+import org.apache.ratis.server.storage.FileInfo;
+import org.apache.ratis.statemachine.SnapshotInfo;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A committed Raft entry and the CommitLog's last entry at that point. The CommitLog is the whole state, so a point up
+ * to which it is flushed is all that a snapshot needs to be.
+ */
+record Point(long term, long index, EntryRef entry) implements SnapshotInfo {
+    static final Point START = new Point(0, RaftLog.INVALID_LOG_INDEX, EntryRef.NONE);
+
+    private static final String SNAPSHOT_FILE = "snapshot";
+
+    static Point loadSnapshot(Path folder) throws IOException {
+        Path file = folder.resolve(SNAPSHOT_FILE);
+        return Files.exists(file) ? of(RaftPoint.parseFrom(SealedFile.read(file))) : START;
+    }
+
+    void saveAsSnapshot(Path folder) throws IOException {
+        SealedFile.write(folder.resolve(SNAPSHOT_FILE), toProto().toByteArray());
+    }
+
+    static Point of(RaftPoint proto) {
+        return new Point(proto.getTerm(), proto.getIndex(), decode(proto.getEntry()));
+    }
+
+    RaftPoint toProto() {
+        return RaftPoint.newBuilder()
+                .setTerm(term)
+                .setIndex(index)
+                .setEntry(ByteString.copyFrom(encode(entry)))
+                .build();
+    }
+
+    static byte[] encode(EntryRef entry) {
+        return entry.putTo(ByteBuffer.allocate(EntryRef.BYTES)).array();
+    }
+
+    static EntryRef decode(ByteString encoded) {
+        return EntryRef.getFrom(encoded.asReadOnlyByteBuffer());
+    }
+
+    /** The CommitLog entry that a Raft entry points to. Configurations and no-ops point to none. */
+    static @Nullable EntryRef target(LogEntryProto raftEntry) {
+        ByteBuffer data = raftEntry.getStateMachineLogEntry().getLogData().asReadOnlyByteBuffer();
+        return data.hasRemaining() ? EntryRef.getFrom(data) : null;
+    }
+
+    @Override
+    public TermIndex getTermIndex() {
+        return TermIndex.valueOf(term, index);
+    }
+
+    @Override
+    public List<FileInfo> getFiles() {
+        return List.of();
+    }
+}

@@ -1,0 +1,84 @@
+package dev.furrow.broker.replica;
+
+import dev.furrow.store.log.EntryDraft;
+import dev.furrow.store.log.EntryRef;
+import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * One unbroken right to append, starting from a log that is wholly committed. It ends at the first failure, and whoever
+ * held it must discard all that it assumed. A broker may be given a new one in the same term.
+ *
+ * <p>Invariant: until it ends, the entries after {@code start} are exactly those appended through it.
+ */
+public final class Leadership {
+    /** Writes the entry that follows {@code previous}, or ends the leadership. */
+    public interface Writer {
+        EntryRef write(Leadership leadership, EntryDraft draft, EntryRef previous) throws IOException;
+    }
+
+    private final long term;
+    private final int window;
+    private final long start;
+    private final Writer writer;
+    private final CompletableFuture<Void> ended = new CompletableFuture<>();
+
+    private EntryRef last;
+    private volatile long committed;
+    private volatile Runnable onCommit = () -> {};
+
+    public Leadership(long term, int window, EntryRef last, Writer writer) {
+        this.term = term;
+        this.window = window;
+        this.last = last;
+        this.writer = writer;
+        start = last.end();
+        committed = start;
+    }
+
+    public long term() {
+        return term;
+    }
+
+    /** How many entries may await their commit. While it is full, the next entry grows. */
+    public int window() {
+        return window;
+    }
+
+    public long start() {
+        return start;
+    }
+
+    /** Appends an entry, and returns the position of its end. For one thread. */
+    public long append(EntryDraft draft) throws IOException {
+        last = writer.write(this, draft, last);
+        return last.end();
+    }
+
+    /** It speaks of this leadership's entries only if {@link #isOver}, asked afterwards, is false. */
+    public long committed() {
+        return committed;
+    }
+
+    public void whenCommitted(Runnable action) {
+        onCommit = action;
+    }
+
+    public void commit(long position) {
+        committed = position;
+        onCommit.run();
+    }
+
+    public boolean isOver() {
+        return ended.isDone();
+    }
+
+    /** Runs {@code action} on the thread that ends the leadership, or now if it is over. */
+    public void whenOver(Runnable action) {
+        var unused = ended.thenRun(action);
+    }
+
+    public void end() {
+        ended.complete(null);
+    }
+}

@@ -1,0 +1,164 @@
+package dev.furrow.broker.route;
+
+import dev.furrow.api.Catalog;
+import dev.furrow.api.Placement;
+import dev.furrow.broker.dispatch.Dispatcher;
+import dev.furrow.broker.dispatch.Leader;
+import dev.furrow.broker.sequence.CatalogEdits;
+import dev.furrow.rpc.Address;
+import dev.furrow.rpc.RouteFeed;
+import dev.furrow.rpc.Transport;
+import dev.furrow.store.Loop;
+import dev.furrow.v1.AdminGrpc;
+import dev.furrow.v1.BrokerRoute;
+import dev.furrow.v1.CatalogChanges;
+import dev.furrow.v1.CatalogStamp;
+import dev.furrow.v1.Role;
+import io.grpc.ManagedChannel;
+import io.grpc.StatusRuntimeException;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
+/**
+ * Reports this broker to every name server, and passes on what they know: the routes to clients that watch this broker,
+ * and the catalog to this shard's log. When they are all down, the last routes stand.
+ */
+public final class Announcer implements AutoCloseable {
+    private static final long HEARTBEAT_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+    /** How often to look while a name server has not yet answered. */
+    private static final long CONNECTING_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
+
+    private final Supplier<BrokerRoute> self;
+    private final List<BrokerRoute> peers;
+    private final Dispatcher dispatcher;
+    private final List<Registration> registrations;
+    private final RouteFeed feed;
+    private final Loop loop;
+    /** The catalog as others report it. */
+    private final Catalog heard = new Catalog();
+
+    private final Map<String, BrokerRoute> brokers = new TreeMap<>();
+    private CompletableFuture<?> adopting = CompletableFuture.completedFuture(null);
+    private long heartbeatNanos = System.nanoTime();
+    private int asked;
+
+    public Announcer(
+            Supplier<BrokerRoute> self,
+            List<BrokerRoute> peers,
+            List<Address> nameServers,
+            Dispatcher dispatcher,
+            Consumer<Throwable> onFault) {
+        this.self = self;
+        this.peers = peers;
+        this.dispatcher = dispatcher;
+        feed = new RouteFeed(dispatcher.catalog());
+        loop = new Loop("furrow-announcer", this::announce, onFault);
+        registrations = nameServers.stream()
+                .map(address -> new Registration(address, routes -> hear(routes.getCatalog())))
+                .toList();
+        peers.forEach(peer -> brokers.put(peer.getName(), peer));
+    }
+
+    public RouteFeed feed() {
+        return feed;
+    }
+
+    public Collection<Integer> knownShards() {
+        return feed.brokers().stream().map(BrokerRoute::getShard).toList();
+    }
+
+    public void start() {
+        loop.start();
+    }
+
+    /** This broker's role or catalog has changed. */
+    public void wake() {
+        loop.wake();
+    }
+
+    private void hear(CatalogChanges changes) {
+        synchronized (heard) {
+            if (heard.isForeign(changes)) {
+                heard.clear();
+            }
+            heard.apply(changes);
+        }
+        loop.wake();
+    }
+
+    private long announce() {
+        long now = System.nanoTime();
+        boolean heartbeat = now - heartbeatNanos >= 0;
+        if (heartbeat) {
+            heartbeatNanos = now + HEARTBEAT_NANOS;
+        }
+        BrokerRoute route = self.get();
+        Map<String, BrokerRoute> listed = new TreeMap<>();
+        for (Registration registration : registrations) {
+            registration.report(route, peers, dispatcher.catalog(), heartbeat);
+            registration.brokers().forEach(broker -> listed.merge(broker.getName(), broker, Announcer::fresher));
+        }
+        brokers.putAll(listed);
+        brokers.put(route.getName(), route);
+        feed.publish(List.copyOf(brokers.values()));
+        Leader leader = dispatcher.leader();
+        if (leader != null && route.getShard() != Placement.CATALOG_SHARD) {
+            if (listed.isEmpty() && heartbeat) {
+                askCatalogShard();
+            }
+            adopt(leader);
+        }
+        long untilHeartbeat = heartbeatNanos - now;
+        boolean connecting = registrations.stream().anyMatch(Registration::isConnecting);
+        return connecting ? Math.min(CONNECTING_NANOS, untilHeartbeat) : untilHeartbeat;
+    }
+
+    private void adopt(Leader leader) {
+        CatalogStamp own = dispatcher.catalog().stamp();
+        CatalogStamp other = heard.stamp();
+        boolean behind = own.getClusterId() == 0
+                ? other.getClusterId() != 0
+                : own.getClusterId() == other.getClusterId() && own.getVersion() < other.getVersion();
+        if (behind && adopting.isDone()) {
+            adopting = leader.sequencer().submit(CatalogEdits.adopt(heard));
+            var unused = adopting.thenRun(loop::wake);
+        }
+    }
+
+    /** Without a name server, asks the first shard's brokers in turn, so that new topics and groups still arrive. */
+    private void askCatalogShard() {
+        List<String> addresses = brokers.values().stream()
+                .filter(broker -> broker.getShard() == Placement.CATALOG_SHARD)
+                .flatMap(broker -> broker.getAddressesList().stream())
+                .toList();
+        if (addresses.isEmpty()) {
+            return;
+        }
+        ManagedChannel channel = Transport.channel(Address.parse(addresses.get(asked % addresses.size())));
+        try {
+            hear(AdminGrpc.newBlockingStub(channel)
+                    .withDeadlineAfter(1, TimeUnit.SECONDS)
+                    .getCatalog(heard.stamp()));
+        } catch (StatusRuntimeException notTheLeader) {
+            asked++;
+        } finally {
+            channel.shutdownNow();
+        }
+    }
+
+    private static BrokerRoute fresher(BrokerRoute a, BrokerRoute b) {
+        return a.getRole() == Role.ROLE_DOWN || (b.getRole() != Role.ROLE_DOWN && b.getTerm() > a.getTerm()) ? b : a;
+    }
+
+    @Override
+    public void close() {
+        loop.close();
+        registrations.forEach(Registration::close);
+    }
+}

@@ -1,0 +1,93 @@
+package dev.furrow.broker.service;
+
+import com.google.protobuf.Empty;
+import com.google.protobuf.Message;
+import dev.furrow.api.ApiException;
+import dev.furrow.api.Names;
+import dev.furrow.api.Placement;
+import dev.furrow.broker.sequence.CatalogEdits;
+import dev.furrow.broker.sequence.Sequencer;
+import dev.furrow.v1.AdminGrpc;
+import dev.furrow.v1.BrokerStatus;
+import dev.furrow.v1.CatalogChanges;
+import dev.furrow.v1.CatalogStamp;
+import dev.furrow.v1.CreateGroupRequest;
+import dev.furrow.v1.CreateTopicRequest;
+import dev.furrow.v1.DeleteRequest;
+import dev.furrow.v1.ErrorCode;
+import dev.furrow.v1.Group;
+import dev.furrow.v1.ProgressRequest;
+import dev.furrow.v1.ProgressResponse;
+import dev.furrow.v1.Topic;
+import dev.furrow.v1.UpdateGroupRequest;
+import io.grpc.stub.StreamObserver;
+import java.util.Collection;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+
+/** Serves {@code furrow.v1.Admin}. */
+public final class AdminService extends AdminGrpc.AdminImplBase {
+    private final int shard;
+    private final Gate gate;
+    private final UnaryCalls calls;
+    private final Supplier<Collection<Integer>> knownShards;
+
+    public AdminService(int shard, Gate gate, UnaryCalls calls, Supplier<Collection<Integer>> knownShards) {
+        this.shard = shard;
+        this.gate = gate;
+        this.calls = calls;
+        this.knownShards = knownShards;
+    }
+
+    @Override
+    public void createTopic(CreateTopicRequest request, StreamObserver<Topic> response) {
+        onCatalog(request, response, () -> CatalogEdits.createTopic(request, knownShards.get()));
+    }
+
+    @Override
+    public void deleteTopic(DeleteRequest request, StreamObserver<Empty> response) {
+        onCatalog(request, response, () -> CatalogEdits.deleteTopic(request));
+    }
+
+    @Override
+    public void createGroup(CreateGroupRequest request, StreamObserver<Group> response) {
+        onCatalog(request, response, () -> CatalogEdits.createGroup(request));
+    }
+
+    @Override
+    public void updateGroup(UpdateGroupRequest request, StreamObserver<Group> response) {
+        onCatalog(request, response, () -> CatalogEdits.updateGroup(request));
+    }
+
+    @Override
+    public void deleteGroup(DeleteRequest request, StreamObserver<Empty> response) {
+        onCatalog(request, response, () -> CatalogEdits.deleteGroup(request));
+    }
+
+    @Override
+    public void getCatalog(CatalogStamp request, StreamObserver<CatalogChanges> response) {
+        onCatalog(request, response, () -> CatalogEdits.changesSince(request));
+    }
+
+    @Override
+    public void getProgress(ProgressRequest request, StreamObserver<ProgressResponse> response) {
+        calls.onDispatcher(request, response, leases -> CompletableFuture.completedFuture(leases.progress(request)));
+    }
+
+    @Override
+    public void getStatus(Empty request, StreamObserver<BrokerStatus> response) {
+        response.onNext(gate.status());
+        response.onCompleted();
+    }
+
+    private <R> void onCatalog(Message request, StreamObserver<R> response, Supplier<Sequencer.Decision<R>> decision) {
+        calls.onSequencer(request, response, () -> {
+            if (shard != Placement.CATALOG_SHARD) {
+                throw new ApiException(
+                        ErrorCode.NOT_LEADER,
+                        "topics and groups are kept by the leader of " + Names.shard(Placement.CATALOG_SHARD));
+            }
+            return decision.get();
+        });
+    }
+}

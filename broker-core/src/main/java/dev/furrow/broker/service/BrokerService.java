@@ -1,0 +1,135 @@
+package dev.furrow.broker.service;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.furrow.api.ApiException;
+import dev.furrow.broker.consume.Leases;
+import dev.furrow.broker.consume.Readers;
+import dev.furrow.broker.dispatch.Leader;
+import dev.furrow.broker.metrics.BrokerMeters;
+import dev.furrow.broker.state.Clock;
+import dev.furrow.rpc.BulkMethods;
+import dev.furrow.rpc.Statuses;
+import dev.furrow.v1.BrokerGrpc;
+import dev.furrow.v1.ConsumeRequest;
+import dev.furrow.v1.ConsumeResponse;
+import dev.furrow.v1.OffsetsRequest;
+import dev.furrow.v1.OffsetsResponse;
+import dev.furrow.v1.ProduceRequest;
+import dev.furrow.v1.ProduceResponse;
+import dev.furrow.v1.PullRequest;
+import dev.furrow.v1.PullResponse;
+import dev.furrow.v1.ReadRequest;
+import dev.furrow.v1.ReadResponse;
+import dev.furrow.v1.SettleRequest;
+import dev.furrow.v1.SettleResponse;
+import io.grpc.ServerServiceDefinition;
+import io.grpc.stub.StreamObserver;
+import java.util.function.Function;
+
+/** Serves {@code furrow.v1.Broker}. */
+public final class BrokerService implements BrokerGrpc.AsyncService {
+    private static final long PRODUCE_BUDGET_BYTES = 64 << 20;
+    /** Apart from the producers', so that acks flow however full the broker is. */
+    private static final long CONSUME_BUDGET_BYTES = 16 << 20;
+
+    private final Gate gate;
+    private final UnaryCalls calls;
+    private final Clock clock;
+    private final BrokerMeters meters;
+    private final Budget produceBudget = new Budget(PRODUCE_BUDGET_BYTES);
+    private final Budget consumeBudget = new Budget(CONSUME_BUDGET_BYTES);
+
+    public BrokerService(Gate gate, UnaryCalls calls, Clock clock, BrokerMeters meters) {
+        this.gate = gate;
+        this.calls = calls;
+        this.clock = clock;
+        this.meters = meters;
+    }
+
+    public ServerServiceDefinition definition() {
+        return BulkMethods.substitute(BrokerGrpc.bindService(this));
+    }
+
+    @Override
+    public StreamObserver<ProduceRequest> produce(StreamObserver<ProduceResponse> responses) {
+        return open(responses, leader -> new ProduceStream(leader, responses, produceBudget, clock, meters));
+    }
+
+    @Override
+    public StreamObserver<ConsumeRequest> consume(StreamObserver<ConsumeResponse> responses) {
+        return open(responses, leader -> new ConsumeStream(leader, responses, consumeBudget));
+    }
+
+    @Override
+    public void pull(PullRequest request, StreamObserver<PullResponse> response) {
+        calls.open(request, response, call -> {
+            int waitMillis = Readers.checkWait(request.getWaitMillis());
+            if (request.getMaxMessages() <= 0) {
+                throw ApiException.invalid("a pull needs max_messages from 1 to " + Integer.MAX_VALUE);
+            }
+            call.leader.execute(call, leases -> {
+                Leases.Subscribed subscribed = leases.subscribe(
+                        request.getSubscribe(),
+                        new SingleAnswer<>(
+                                call,
+                                slices -> PullResponse.newBuilder()
+                                        .addAllSlices(slices)
+                                        .build()));
+                call.whenCancelled(subscribed.receiver()::cancel);
+                var unused = subscribed.committed().whenComplete((result, error) -> {
+                    if (error == null) {
+                        subscribed.receiver().pull(request.getMaxMessages(), waitMillis);
+                    } else {
+                        call.answer(null, error);
+                    }
+                });
+            });
+        });
+    }
+
+    @Override
+    public void settle(SettleRequest request, StreamObserver<SettleResponse> response) {
+        calls.onDispatcher(
+                request,
+                response,
+                leases -> leases.settle(request.getCatalog(), request.getGroupId(), request.getSettlementsList()));
+    }
+
+    @Override
+    public void read(ReadRequest request, StreamObserver<ReadResponse> response) {
+        calls.open(request, response, call -> {
+            SingleAnswer<ReadResponse> outlet = new SingleAnswer<>(
+                    call,
+                    slices -> ReadResponse.newBuilder().addAllSlices(slices).build());
+            call.leader.execute(
+                    call, leases -> call.whenCancelled(leases.readers().read(request, outlet)));
+        });
+    }
+
+    @Override
+    public void getOffsets(OffsetsRequest request, StreamObserver<OffsetsResponse> response) {
+        calls.onDispatcher(
+                request, response, leases -> completedFuture(leases.readers().offsets(request)));
+    }
+
+    private <Q> StreamObserver<Q> open(StreamObserver<?> responses, Function<Leader, StreamObserver<Q>> stream) {
+        try {
+            return stream.apply(gate.leader());
+        } catch (ApiException e) {
+            responses.onError(Statuses.toStatus(e));
+            return new Ignored<>();
+        }
+    }
+
+    private static final class Ignored<Q> implements StreamObserver<Q> {
+        @Override
+        public void onNext(Q request) {}
+
+        @Override
+        public void onError(Throwable error) {}
+
+        @Override
+        public void onCompleted() {}
+    }
+}

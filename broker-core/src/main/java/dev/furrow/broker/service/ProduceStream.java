@@ -1,0 +1,40 @@
+package dev.furrow.broker.service;
+
+import dev.furrow.broker.dispatch.Leader;
+import dev.furrow.broker.metrics.BrokerMeters;
+import dev.furrow.broker.sequence.Produce;
+import dev.furrow.broker.state.Clock;
+import dev.furrow.v1.ProduceRequest;
+import dev.furrow.v1.ProduceResponse;
+import dev.furrow.v1.Refusal;
+import io.grpc.stub.StreamObserver;
+import java.util.concurrent.CompletableFuture;
+
+/** One producer's stream. */
+final class ProduceStream extends RequestStream<ProduceRequest, ProduceResponse> {
+    private final Clock clock;
+    private final BrokerMeters meters;
+    /** Each answer waits for the one before, whichever thread gets to them. */
+    private CompletableFuture<?> previous = CompletableFuture.completedFuture(null);
+
+    ProduceStream(
+            Leader leader, StreamObserver<ProduceResponse> responses, Budget budget, Clock clock, BrokerMeters meters) {
+        super(leader, responses, budget);
+        this.clock = clock;
+        this.meters = meters;
+    }
+
+    @Override
+    CompletableFuture<?> handle(ProduceRequest request) {
+        long arrived = clock.nanos();
+        Produce produce = new Produce(request);
+        previous = call.leader.sequencer().submit(produce).thenAcceptBoth(previous, (response, earlier) -> {
+            call.send(response);
+            meters.stored(produce.storedMessages(), produce.storedBytes(), clock.nanos() - arrived);
+            for (Refusal refusal : response.getRefusalsList()) {
+                meters.refused(refusal.getFailure().getCode(), refusal.getBatchesCount());
+            }
+        });
+        return previous;
+    }
+}

@@ -1,0 +1,13 @@
+package dev.furrow.store;
+
+import java.io.IOException;
+import java.nio.file.Path;
+
+/** Stored bytes are not what was written. The message names the place. */
+public final class DamageException extends IOException {
+    private static final long serialVersionUID = 1;
+
+    public DamageException(Path file, String what) {
+        super(file + " is damaged: " + what);
+    }
+}

@@ -1,0 +1,102 @@
+package dev.furrow.store;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+
+/** One process's claim on a {@code log/} folder of a known format. A folder that it refuses is left untouched. */
+public final class LogFolder implements Closeable {
+    private static final String FORMAT_FILE = "format";
+    private static final String LOCK_FILE = "lock";
+    private static final String FORMAT = "furrow log 1";
+    /** What a new volume, or a first start that was cut short, leaves behind. */
+    private static final Set<String> HARMLESS =
+            Set.of("lost+found", LOCK_FILE, FORMAT_FILE + SealedFile.TEMPORARY_SUFFIX);
+    /** Closing any descriptor of a file drops the process's lock on it, so a second claim must not open it. */
+    private static final Set<Path> CLAIMED = ConcurrentHashMap.newKeySet();
+
+    private final Path path;
+    private final FileChannel lock;
+
+    private LogFolder(Path path, FileChannel lock) {
+        this.path = path;
+        this.lock = lock;
+    }
+
+    public static LogFolder claim(Path folder) throws IOException {
+        Path path = Files.createDirectories(folder).toRealPath();
+        checkFormat(path);
+        if (!CLAIMED.add(path)) {
+            throw inUse(path);
+        }
+        LogFolder claim;
+        try {
+            claim = new LogFolder(path, FileChannel.open(path.resolve(LOCK_FILE), CREATE, WRITE));
+        } catch (IOException e) {
+            CLAIMED.remove(path);
+            throw e;
+        }
+        try {
+            if (claim.lock.tryLock() == null) {
+                throw inUse(path);
+            }
+            if (!Files.exists(path.resolve(FORMAT_FILE))) {
+                SealedFile.write(path.resolve(FORMAT_FILE), FORMAT.getBytes(UTF_8));
+                // A confirmed message must not vanish with a folder that was itself never made durable.
+                for (Path parent = path.getParent(); parent != null; parent = parent.getParent()) {
+                    if (Files.isWritable(parent) && Files.isReadable(parent)) {
+                        SealedFile.syncFolder(parent);
+                    }
+                }
+            }
+            return claim;
+        } catch (IOException e) {
+            claim.close();
+            throw e;
+        }
+    }
+
+    public Path path() {
+        return path;
+    }
+
+    private static void checkFormat(Path path) throws IOException {
+        Path file = path.resolve(FORMAT_FILE);
+        if (Files.exists(file)) {
+            String format = new String(SealedFile.read(file), UTF_8);
+            if (!format.equals(FORMAT)) {
+                throw new IOException(path + " has the format \"" + format + "\", and this version reads only \""
+                        + FORMAT + "\": use the version of Furrow that wrote it");
+            }
+            return;
+        }
+        try (Stream<Path> files = Files.list(path)) {
+            if (files.anyMatch(found -> !HARMLESS.contains(String.valueOf(found.getFileName())))) {
+                throw new IOException(path + " is not a Furrow log, since it has files but none named \"" + FORMAT_FILE
+                        + "\": choose an empty data folder");
+            }
+        }
+    }
+
+    private static IOException inUse(Path path) {
+        return new IOException(path + " is in use by another broker: stop it, or choose another data folder");
+    }
+
+    @Override
+    public void close() throws IOException {
+        try {
+            lock.close();
+        } finally {
+            CLAIMED.remove(path);
+        }
+    }
+}

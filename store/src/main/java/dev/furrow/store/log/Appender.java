@@ -1,0 +1,96 @@
+package dev.furrow.store.log;
+
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import dev.furrow.store.AppendMode;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Puts bytes at the end of the log, and starts a segment when they do not fit. For one thread at a time. */
+final class Appender implements Closeable {
+    /** How much of a mapping one choice of page size covers. A multiple of the huge page. */
+    private static final int STRETCH_BYTES = 16 << 20;
+
+    private final Segments segments;
+    private final LogConfig config;
+    private final BooleanSupplier flushesAreLarge;
+    private final Runnable onNewSegment;
+
+    private @Nullable Segment segment;
+    private @Nullable FileChannel channel;
+    private ByteBuffer staging = ByteBuffer.allocateDirect(0);
+    private int advisedBytes;
+
+    Appender(Segments segments, LogConfig config, BooleanSupplier flushesAreLarge, Runnable onNewSegment) {
+        this.segments = segments;
+        this.config = config;
+        this.flushesAreLarge = flushesAreLarge;
+        this.onNewSegment = onNewSegment;
+    }
+
+    /** Has {@code writer} fill a buffer of {@code length} bytes, which end up at {@code position}. */
+    EntryRef write(long position, int length, Function<ByteBuffer, EntryRef> writer) throws IOException {
+        Segment target = segmentFor(position, length);
+        if (channel == null) {
+            choosePageSize(target, target.index(position), length);
+            return writer.apply(target.slice(position, length));
+        }
+        if (staging.capacity() < length) {
+            staging = ByteBuffer.allocateDirect(2 * length);
+        }
+        ByteBuffer bytes = staging.slice(0, length);
+        EntryRef entry = writer.apply(bytes);
+        while (bytes.hasRemaining()) {
+            channel.write(bytes, (long) target.index(position) + bytes.position());
+        }
+        return entry;
+    }
+
+    private Segment segmentFor(long position, int length) throws IOException {
+        Segment current = segment != null || segments.isEmpty() ? segment : open(position);
+        if (current != null && position + length <= current.limit()) {
+            return current;
+        }
+        close();
+        segments.create(position, Math.max(length, config.segmentBytes()));
+        onNewSegment.run();
+        return open(position);
+    }
+
+    private Segment open(long position) throws IOException {
+        Segment opened = segments.pin(position);
+        segment = opened;
+        advisedBytes = opened.index(position) / STRETCH_BYTES * STRETCH_BYTES;
+        if (config.append() == AppendMode.CHANNEL) {
+            channel = FileChannel.open(opened.file, WRITE);
+        }
+        return opened;
+    }
+
+    private void choosePageSize(Segment target, int start, int length) {
+        for (; advisedBytes < start + length; advisedBytes += STRETCH_BYTES) {
+            if (flushesAreLarge.getAsBoolean()) {
+                int stretch = Math.min(STRETCH_BYTES, target.mapping.capacity() - advisedBytes);
+                Kernel.preferHugePages(target.mapping, advisedBytes, stretch);
+            }
+        }
+    }
+
+    /** Lets go of the current segment. A later write finds its segment afresh. */
+    @Override
+    public void close() throws IOException {
+        if (segment != null) {
+            segment.close();
+            segment = null;
+        }
+        if (channel != null) {
+            channel.close();
+            channel = null;
+        }
+    }
+}

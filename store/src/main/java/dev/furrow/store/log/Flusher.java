@@ -1,0 +1,53 @@
+package dev.furrow.store.log;
+
+import dev.furrow.store.Loop;
+import java.io.IOException;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.LongConsumer;
+
+/** Flushes a log on its own thread, so that appends go on meanwhile. One flush serves all that has been appended. */
+public final class Flusher implements AutoCloseable {
+    /** How long and how large the unflushed part of the log gets when nobody waits for it. */
+    private static final long INTERVAL_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+
+    private static final long BACKLOG_BYTES = 32 << 20;
+
+    private final CommitLog log;
+    private final LongConsumer onFlushed;
+    private final Loop loop;
+
+    /** {@code onFlushed} is told, on the flusher's thread, each position that the flushed part reaches. */
+    public Flusher(CommitLog log, LongConsumer onFlushed, Consumer<Throwable> onFault) {
+        this.log = log;
+        this.onFlushed = onFlushed;
+        loop = new Loop("furrow-flusher", this::flush, onFault);
+    }
+
+    public void start() {
+        loop.start();
+    }
+
+    /** Starts a flush now, or as soon as the current one is over. */
+    public void request() {
+        loop.wake();
+    }
+
+    /** Starts a flush if much is waiting for one. */
+    public void requestIfBehind() {
+        if (log.end() - log.flushed() >= BACKLOG_BYTES) {
+            loop.wake();
+        }
+    }
+
+    private long flush() throws IOException {
+        onFlushed.accept(log.flush());
+        log.releaseColdPages();
+        return INTERVAL_NANOS;
+    }
+
+    @Override
+    public void close() {
+        loop.close();
+    }
+}

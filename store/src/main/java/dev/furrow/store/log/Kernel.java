@@ -1,0 +1,114 @@
+package dev.furrow.store.log;
+
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import com.sun.jna.LastErrorException;
+import com.sun.jna.Native;
+import com.sun.jna.Platform;
+import com.sun.jna.Pointer;
+import java.io.IOException;
+import java.lang.reflect.Field;
+import java.nio.ByteBuffer;
+import java.nio.MappedByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import org.slf4j.LoggerFactory;
+
+/** What the log asks of the operating system that Java 17 has no call for. Only speed depends on Linux. */
+final class Kernel {
+    private static final int O_RDWR = 2;
+    private static final int O_CLOEXEC = 0x80000;
+    private static final int EOPNOTSUPP = 95;
+    private static final int MADV_DONTNEED = 4;
+    private static final int MADV_HUGEPAGE = 14;
+    private static final int POSIX_FADV_DONTNEED = 4;
+
+    private static final boolean NATIVE = link();
+
+    private Kernel() {}
+
+    /** Gives an empty file its length and its disk blocks, so that a store to a mapped page cannot fail for space. */
+    static void reserve(Path file, int bytes) throws IOException {
+        if (NATIVE) {
+            int descriptor = open(file);
+            try {
+                C.fallocate(descriptor, 0, 0, bytes);
+                return;
+            } catch (LastErrorException e) {
+                if (e.getErrorCode() != EOPNOTSUPP) {
+                    throw new IOException("cannot reserve " + bytes + " bytes for " + file + ": " + e.getMessage(), e);
+                }
+            } finally {
+                C.close(descriptor);
+            }
+        }
+        try (FileChannel channel = FileChannel.open(file, WRITE)) {
+            ByteBuffer zeros = ByteBuffer.allocate(64 << 10);
+            for (int left = bytes; left > 0; ) {
+                left -= channel.write(zeros.clear().limit(Math.min(left, zeros.capacity())));
+            }
+        }
+    }
+
+    /** Asks for 2 MiB pages, which are far cheaper to fault in, and dearer to flush when little has changed. */
+    static void preferHugePages(MappedByteBuffer mapping, int start, int length) {
+        if (NATIVE) {
+            C.madvise(Native.getDirectBufferPointer(mapping).share(start), length, MADV_HUGEPAGE);
+        }
+    }
+
+    /** Gives flushed pages back to the system. They are read from the disk again if they are touched. */
+    static void release(Path file, MappedByteBuffer mapping, int start, int length) throws IOException {
+        if (NATIVE) {
+            C.madvise(Native.getDirectBufferPointer(mapping).share(start), length, MADV_DONTNEED);
+            int descriptor = open(file);
+            C.posix_fadvise(descriptor, start, length, POSIX_FADV_DONTNEED);
+            C.close(descriptor);
+        }
+    }
+
+    /** Ends a mapping now, not at some later collection. Any use of it afterwards crashes the JVM. */
+    static void unmap(MappedByteBuffer mapping) {
+        try {
+            Class<?> unsafe = Class.forName("sun.misc.Unsafe");
+            Field instance = unsafe.getDeclaredField("theUnsafe");
+            instance.setAccessible(true);
+            unsafe.getMethod("invokeCleaner", ByteBuffer.class).invoke(instance.get(null), mapping);
+        } catch (ReflectiveOperationException e) {
+            throw new LinkageError("this JVM cannot unmap a file", e);
+        }
+    }
+
+    private static int open(Path file) throws IOException {
+        try {
+            return C.open(file.toString(), O_RDWR | O_CLOEXEC);
+        } catch (LastErrorException e) {
+            throw new IOException("cannot open " + file + ": " + e.getMessage(), e);
+        }
+    }
+
+    private static boolean link() {
+        try {
+            if (Platform.isLinux() && Platform.is64Bit()) {
+                Native.register(C.class, Platform.C_LIBRARY_NAME);
+                return true;
+            }
+        } catch (LinkageError e) {
+            LoggerFactory.getLogger(Kernel.class).warn("Appends will be slower without JNA: {}", e.toString());
+        }
+        return false;
+    }
+
+    @SuppressWarnings({"IdentifierName", "UnusedVariable"}) // The C library's names and parameters.
+    private static final class C {
+        static native int open(String path, int flags) throws LastErrorException;
+
+        static native void close(int descriptor);
+
+        static native void fallocate(int descriptor, int mode, long start, long length) throws LastErrorException;
+
+        static native void madvise(Pointer start, long length, int advice);
+
+        static native void posix_fadvise(int descriptor, long start, long length, int advice);
+    }
+}
