@@ -1,0 +1,37 @@
+package dev.furrow.client;
+
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+
+/** Describes a consumer. Any number of them share a group's messages, whatever the number of queues. */
+public interface ConsumerBuilder {
+    /** Adds topics. */
+    default ConsumerBuilder topic(String... topics) {
+        return topics(List.of(topics));
+    }
+
+    /** Adds topics. */
+    ConsumerBuilder topics(Collection<String> topics);
+
+    /** How many handlers a listener runs at once, each on its own thread. With the default, 1, they run in order. */
+    ConsumerBuilder concurrency(int handlers);
+
+    /**
+     * How long messages stay with a consumer that has gone silent. A listener renews its leases, and its default is 10
+     * seconds. A pull consumer does not, and its default is 30.
+     */
+    ConsumerBuilder lease(Duration lease);
+
+    /** Where the group starts in a topic that is new to it: at the earliest message by default. */
+    ConsumerBuilder from(From start);
+
+    /** Makes a listener hand out no more than this many deliveries, and keep no others from the group. */
+    ConsumerBuilder limit(long deliveries);
+
+    /** Starts to call {@code handler}. The listener's threads keep the JVM running until it is closed. */
+    Listener listen(Handler handler);
+
+    /** A consumer that asks for messages when it wants them. Its first receive makes the subscription. */
+    PullConsumer pull();
+}

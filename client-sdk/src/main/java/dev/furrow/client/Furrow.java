@@ -1,0 +1,125 @@
+package dev.furrow.client;
+
+import dev.furrow.client.admin.ClusterAdmin;
+import dev.furrow.client.cluster.Checks;
+import dev.furrow.client.cluster.Cluster;
+import dev.furrow.client.cluster.Futures;
+import dev.furrow.client.cluster.Handles;
+import dev.furrow.client.consume.ConsumerSettings;
+import dev.furrow.client.consume.Receipt;
+import dev.furrow.client.produce.ProducerSettings;
+import dev.furrow.client.read.ReaderSettings;
+import dev.furrow.rpc.Address;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * A connection to a cluster. It is safe for any thread, and one is enough for an application. Everything made from it
+ * follows a failover unaided.
+ *
+ * <pre>{@code
+ * try (Furrow furrow = Furrow.connect("localhost:7700")) {
+ *     furrow.admin().createTopic("orders");
+ *     furrow.producer().send(Message.to("orders").key("order-17").body(json)).join();
+ *     furrow.consumer("billing").topic("orders").concurrency(16).listen(delivery -> charge(delivery.text()));
+ * }
+ * }</pre>
+ */
+public final class Furrow implements AutoCloseable {
+    private final Cluster cluster;
+    private final Handles consumers = new Handles();
+    private final Handles producers = new Handles();
+    private final Producer shared;
+
+    private Furrow(Cluster cluster) {
+        this.cluster = cluster;
+        shared = new ProducerSettings(cluster, producers).build();
+    }
+
+    /**
+     * Connects to name servers or brokers, given as {@code host:port[,host:port]}.
+     *
+     * @throws FurrowException with UNAVAILABLE when none of them answers
+     */
+    public static Furrow connect(String servers) {
+        return builder(servers).connect();
+    }
+
+    public static Builder builder(String servers) {
+        return new Builder(servers);
+    }
+
+    /** The producer that this connection's users share. It closes with the connection. */
+    public Producer producer() {
+        return shared;
+    }
+
+    /** Starts to describe a producer with a buffer and settings of its own. */
+    public Producer.Builder newProducer() {
+        return new ProducerSettings(cluster, producers);
+    }
+
+    /** Starts to describe a consumer in {@code group}, which is created on first use. */
+    public ConsumerBuilder consumer(String group) {
+        return new ConsumerSettings(cluster, consumers, group);
+    }
+
+    /** Starts to describe a reader, which has no group and stores nothing. */
+    public Reader.Builder reader(String topic) {
+        return new ReaderSettings(cluster, consumers, topic);
+    }
+
+    public Admin admin() {
+        return new ClusterAdmin(cluster);
+    }
+
+    /** Acks all of {@code deliveries}, and completes once that is committed. */
+    public CompletableFuture<Void> ack(List<? extends Delivery> deliveries) {
+        return Futures.all(deliveries.stream().map(Delivery::ack).distinct().toList());
+    }
+
+    /** Acks by {@link Delivery#receipt()}, whichever connection received the messages. One bad receipt refuses all. */
+    public CompletableFuture<Void> ackReceipts(List<String> receipts) {
+        return cluster.threads().forUser(Receipt.ack(cluster, receipts));
+    }
+
+    /**
+     * Closes consumers and readers, flushes and closes producers, and ends this connection's threads. Called from a
+     * handler or a callback, which it has to wait for, it returns at once and finishes in the background.
+     */
+    @Override
+    public void close() {
+        if (cluster.threads().isCurrent()) {
+            new Thread(this::close, "furrow-close").start();
+            return;
+        }
+        synchronized (this) {
+            // Consumers go first, because their handlers may still send.
+            consumers.close();
+            producers.close();
+            cluster.close();
+        }
+    }
+
+    /** The settings of a connection. */
+    public static final class Builder {
+        private final String servers;
+        private Duration timeout = Duration.ofSeconds(30);
+
+        private Builder(String servers) {
+            this.servers = servers;
+        }
+
+        /** How long any operation waits for routes or a leader: 30 seconds by default. */
+        public Builder timeout(Duration timeout) {
+            Checks.within("a timeout", timeout, Duration.ofMillis(1), Cluster.TIMEOUT_MAX);
+            this.timeout = timeout;
+            return this;
+        }
+
+        public Furrow connect() {
+            return new Furrow(Cluster.connect(Checks.get(() -> Address.parseList(servers)), timeout));
+        }
+    }
+}

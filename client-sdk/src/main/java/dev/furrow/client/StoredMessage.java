@@ -1,0 +1,40 @@
+package dev.furrow.client;
+
+import java.nio.ByteBuffer;
+import java.time.Instant;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A message as a queue holds it. While it is reachable, so are the bytes of the response that brought it. */
+public interface StoredMessage {
+    String id();
+
+    String topic();
+
+    int queue();
+
+    long offset();
+
+    /** When it was stored, by the leader's clock. */
+    Instant time();
+
+    @Nullable
+    String key();
+
+    @Nullable
+    String tag();
+
+    Map<String, String> headers();
+
+    /** A copy of the body. */
+    byte[] body();
+
+    /** A read-only view of the body, which costs no copy. */
+    ByteBuffer bodyBuffer();
+
+    /** The length of the body. */
+    int bodyBytes();
+
+    /** The body as UTF-8. */
+    String text();
+}

@@ -1,0 +1,101 @@
+package dev.furrow.client.cluster;
+
+import com.google.protobuf.Empty;
+import dev.furrow.api.ApiException;
+import dev.furrow.rpc.Address;
+import dev.furrow.rpc.Statuses;
+import dev.furrow.rpc.Transport;
+import dev.furrow.v1.AdminGrpc;
+import dev.furrow.v1.BrokerRoute;
+import dev.furrow.v1.BrokerStatus;
+import dev.furrow.v1.ErrorCode;
+import io.grpc.CallOptions;
+import io.grpc.ClientCall;
+import io.grpc.ConnectivityState;
+import io.grpc.Context;
+import io.grpc.ManagedChannel;
+import io.grpc.MethodDescriptor;
+import io.grpc.stub.ClientCalls;
+import io.grpc.stub.StreamObserver;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+
+/** One gRPC channel for each address in use. Safe for any thread. */
+final class Channels {
+    private static final int STATUS_SECONDS = 3;
+    private static final int CLOSE_SECONDS = 5;
+
+    private final Map<Address, ManagedChannel> channels = new HashMap<>();
+    private boolean closed;
+
+    <Q, R> ClientCall<Q, R> newCall(Address address, MethodDescriptor<Q, R> method, CallOptions options) {
+        ManagedChannel channel = channel(address);
+        if (channel.getState(false) == ConnectivityState.TRANSIENT_FAILURE) {
+            // gRPC would fail calls unseen for a back-off of seconds. An idle channel connects for its next call.
+            channel.enterIdle();
+        }
+        // A call must not end with a server call that the caller happens to be serving.
+        Context callers = Context.ROOT.attach();
+        try {
+            return channel.newCall(method, options);
+        } finally {
+            Context.ROOT.detach(callers);
+        }
+    }
+
+    /** Asks {@code broker} about itself at one of its addresses. It fails if another broker answers there. */
+    CompletableFuture<BrokerStatus> status(BrokerRoute broker, Address address) {
+        CompletableFuture<BrokerStatus> answer = new CompletableFuture<>();
+        CallOptions options = CallOptions.DEFAULT.withDeadlineAfter(STATUS_SECONDS, TimeUnit.SECONDS);
+        ClientCalls.asyncUnaryCall(
+                newCall(address, AdminGrpc.getGetStatusMethod(), options),
+                Empty.getDefaultInstance(),
+                new StreamObserver<>() {
+                    @Override
+                    public void onNext(BrokerStatus status) {
+                        BrokerRoute found = status.getRoute();
+                        if (found.getName().equals(broker.getName()) && found.getShard() == broker.getShard()) {
+                            answer.complete(status);
+                        }
+                    }
+
+                    @Override
+                    public void onError(Throwable thrown) {
+                        answer.completeExceptionally(Statuses.fromStatus(thrown));
+                    }
+
+                    @Override
+                    public void onCompleted() {
+                        if (!answer.isDone()) {
+                            answer.completeExceptionally(
+                                    new ApiException(ErrorCode.UNAVAILABLE, "another broker answers at " + address));
+                        }
+                    }
+                });
+        return answer;
+    }
+
+    void close() {
+        List<ManagedChannel> closing;
+        synchronized (this) {
+            closed = true;
+            closing = List.copyOf(channels.values());
+        }
+        closing.forEach(ManagedChannel::shutdownNow);
+        try {
+            for (ManagedChannel channel : closing) {
+                channel.awaitTermination(CLOSE_SECONDS, TimeUnit.SECONDS);
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private synchronized ManagedChannel channel(Address address) {
+        ManagedChannel channel = channels.computeIfAbsent(address, Transport::channel);
+        return closed ? channel.shutdownNow() : channel;
+    }
+}

@@ -1,0 +1,65 @@
+package dev.furrow.client.cluster;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.furrow.client.FurrowException;
+import io.grpc.MethodDescriptor;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** A request that is safe to repeat, repeated until a shard's leader answers it or its time is up. */
+final class LeaderCall<Q, R> implements Link.Events<Q, R> {
+    final CompletableFuture<R> result = new CompletableFuture<>();
+
+    private final Cluster cluster;
+    private final int shard;
+    private final MethodDescriptor<Q, R> method;
+    private final Q request;
+
+    // Only the control thread touches these.
+    private @Nullable Link<Q, R> current;
+    private @Nullable FurrowException lastFailure;
+    private int failures;
+
+    LeaderCall(Cluster cluster, int shard, MethodDescriptor<Q, R> method, Q request) {
+        this.cluster = cluster;
+        this.shard = shard;
+        this.method = method;
+        this.request = request;
+    }
+
+    void start(Duration patience) {
+        Threads.Timer deadline = cluster.threads()
+                .after(patience.toNanos(), () -> result.completeExceptionally(cluster.timedOut(shard, lastFailure)));
+        Futures.when(result, answer -> deadline.cancel(), failure -> {
+            deadline.cancel();
+            cluster.threads().control(() -> requireNonNull(current).cancel());
+        });
+        current = cluster.open(shard, method, this, 0);
+    }
+
+    @Override
+    public void opened(Link<Q, R> link) {
+        link.send(request);
+        link.halfClose();
+    }
+
+    @Override
+    public void received(Link<Q, R> link, R response) {
+        result.complete(response);
+    }
+
+    @Override
+    public void ended(Link<Q, R> link, FurrowException cause) {
+        if (result.isDone()) {
+            return;
+        }
+        if (cause.isRetriable()) {
+            lastFailure = cause;
+            current = cluster.open(shard, method, this, ++failures);
+        } else {
+            result.completeExceptionally(cause);
+        }
+    }
+}

@@ -1,0 +1,80 @@
+package dev.furrow.client.cluster;
+
+import com.google.common.collect.Lists;
+import dev.furrow.api.Catalog;
+import dev.furrow.api.Names;
+import dev.furrow.api.Placement;
+import dev.furrow.client.FurrowException;
+import dev.furrow.client.cluster.Directory.Stamped;
+import dev.furrow.v1.AdminGrpc;
+import dev.furrow.v1.CatalogChanges;
+import dev.furrow.v1.ErrorCode;
+import dev.furrow.v1.Group;
+import dev.furrow.v1.Topic;
+import io.grpc.MethodDescriptor;
+import java.util.List;
+import java.util.function.Function;
+
+/** Turns names into definitions. A name that the local catalog lacks is unknown only once shard 1 says so. Blocks. */
+public final class Lookup {
+    private final Cluster cluster;
+
+    Lookup(Cluster cluster) {
+        this.cluster = cluster;
+    }
+
+    public Stamped<Topic> topic(String name) {
+        return find(catalog -> topicIn(catalog, name), name, "topic");
+    }
+
+    public Stamped<Group> group(String name) {
+        return find(catalog -> groupIn(catalog, name), name, "group");
+    }
+
+    public static Topic topicIn(Catalog catalog, String name) {
+        Topic topic = catalog.topic(name);
+        if (topic == null) {
+            throw unknown(ErrorCode.UNKNOWN_TOPIC, "topic", name, Lists.transform(catalog.topics(), Topic::getName));
+        }
+        return topic;
+    }
+
+    public static Group groupIn(Catalog catalog, String name) {
+        Group group = catalog.group(name);
+        if (group == null) {
+            throw unknown(ErrorCode.UNKNOWN_GROUP, "group", name, Lists.transform(catalog.groups(), Group::getName));
+        }
+        return group;
+    }
+
+    /** Brings the local catalog up to every change that was confirmed before this call. */
+    public void refresh() {
+        Directory directory = cluster.directory();
+        CatalogChanges changes;
+        do {
+            changes = callCatalogShard(AdminGrpc.getGetCatalogMethod(), directory.stamp());
+            directory.learn(changes);
+        } while (changes.getMore());
+    }
+
+    public <Q, R> R callCatalogShard(MethodDescriptor<Q, R> method, Q request) {
+        return Futures.await(cluster.call(Placement.CATALOG_SHARD, method, request));
+    }
+
+    private <T> Stamped<T> find(Function<Catalog, T> query, String name, String kind) {
+        Checks.name(kind, name);
+        try {
+            return cluster.directory().read(query);
+        } catch (FurrowException notKnownHere) {
+            refresh();
+            return cluster.directory().read(query);
+        }
+    }
+
+    private static FurrowException unknown(ErrorCode code, String kind, String name, List<String> known) {
+        String advice = Spelling.nearest(name, known)
+                .map(near -> "Did you mean " + Names.quote(near) + "?")
+                .orElse("Create it with `furrow " + kind + " create " + name + "`");
+        return new FurrowException(code, "no " + kind + " " + Names.quote(name) + ". " + advice);
+    }
+}

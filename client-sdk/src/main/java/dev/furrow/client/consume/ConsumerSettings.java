@@ -1,0 +1,119 @@
+package dev.furrow.client.consume;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.furrow.client.ConsumerBuilder;
+import dev.furrow.client.From;
+import dev.furrow.client.FurrowException;
+import dev.furrow.client.Handler;
+import dev.furrow.client.Listener;
+import dev.furrow.client.PullConsumer;
+import dev.furrow.client.admin.ClusterAdmin;
+import dev.furrow.client.cluster.Checks;
+import dev.furrow.client.cluster.Cluster;
+import dev.furrow.client.cluster.Handles;
+import dev.furrow.v1.ErrorCode;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.LinkedHashSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Builds listeners and pull consumers. */
+public final class ConsumerSettings implements ConsumerBuilder {
+    private static final int CONCURRENCY_MAX = 10_000;
+    private static final Duration LISTENER_LEASE = Duration.ofSeconds(10);
+    private static final Duration PULL_LEASE = Duration.ofSeconds(30);
+
+    private final Cluster cluster;
+    private final Handles handles;
+    private final String group;
+    private final Set<String> topics = new LinkedHashSet<>();
+    private int concurrency = 1;
+    private @Nullable Duration lease;
+    private From start = From.earliest();
+    private long limit = Long.MAX_VALUE;
+
+    public ConsumerSettings(Cluster cluster, Handles handles, String group) {
+        this.cluster = cluster;
+        this.handles = handles;
+        this.group = Checks.name("group", group);
+    }
+
+    @Override
+    public ConsumerBuilder topics(Collection<String> topics) {
+        this.topics.addAll(topics);
+        return this;
+    }
+
+    @Override
+    public ConsumerBuilder concurrency(int handlers) {
+        Checks.require(
+                handlers >= 1 && handlers <= CONCURRENCY_MAX, "concurrency must be from 1 to " + CONCURRENCY_MAX);
+        concurrency = handlers;
+        return this;
+    }
+
+    @Override
+    public ConsumerBuilder lease(Duration lease) {
+        Checks.leaseMillis(lease);
+        this.lease = lease;
+        return this;
+    }
+
+    @Override
+    public ConsumerBuilder from(From start) {
+        Checks.require(start.startOffset().isEmpty(), "a group starts at earliest, latest or a time, not at an offset");
+        this.start = start;
+        return this;
+    }
+
+    @Override
+    public ConsumerBuilder limit(long deliveries) {
+        Checks.require(deliveries >= 1, "a limit must be at least 1");
+        limit = deliveries;
+        return this;
+    }
+
+    @Override
+    public Listener listen(Handler handler) {
+        requireNonNull(handler, "handler");
+        StreamListener listener =
+                new StreamListener(cluster, handles, resolve(LISTENER_LEASE), handler, concurrency, limit);
+        handles.add(listener);
+        listener.start();
+        return listener;
+    }
+
+    @Override
+    public PullConsumer pull() {
+        Puller puller = new Puller(cluster, handles, resolve(PULL_LEASE));
+        handles.add(puller);
+        return puller;
+    }
+
+    private Subscription resolve(Duration defaultLease) {
+        Checks.require(!topics.isEmpty(), "a consumer needs a topic");
+        // Topics come first, so that a mistyped one leaves no group behind.
+        topics.forEach(cluster.lookup()::topic);
+        createGroupIfNew();
+        int leaseMillis = Checks.leaseMillis(lease != null ? lease : defaultLease);
+        return cluster.directory()
+                .read(catalog -> Subscription.of(catalog, group, topics, start.timeMillis(), leaseMillis))
+                .value();
+    }
+
+    private void createGroupIfNew() {
+        if (cluster.directory().read(catalog -> catalog.group(group) != null).value()) {
+            return;
+        }
+        try {
+            new ClusterAdmin(cluster).createGroup(group);
+        } catch (FurrowException e) {
+            if (e.code() != ErrorCode.ALREADY_EXISTS) {
+                throw e;
+            }
+        }
+        cluster.lookup().group(group);
+    }
+}

@@ -1,0 +1,5 @@
+/** Furrow's Java SDK. Start at {@link dev.furrow.client.Furrow}. The packages below this one are internal. */
+@NullMarked
+package dev.furrow.client;
+
+import org.jspecify.annotations.NullMarked;

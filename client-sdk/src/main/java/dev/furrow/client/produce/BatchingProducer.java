@@ -1,0 +1,214 @@
+package dev.furrow.client.produce;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.furrow.api.ApiException;
+import dev.furrow.api.Limits;
+import dev.furrow.batch.Compression;
+import dev.furrow.batch.Headers;
+import dev.furrow.client.FurrowException;
+import dev.furrow.client.Message;
+import dev.furrow.client.Producer;
+import dev.furrow.client.SendException;
+import dev.furrow.client.SendReceipt;
+import dev.furrow.client.cluster.Checks;
+import dev.furrow.client.cluster.Cluster;
+import dev.furrow.client.cluster.Directory;
+import dev.furrow.client.cluster.Futures;
+import dev.furrow.client.cluster.Handles;
+import dev.furrow.v1.Topic;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Puts each message into the open batch of its queue. A send takes one lock, the buffer's, which guards all of this
+ * package's state; checksums, compression, the network and callbacks all work outside it.
+ */
+final class BatchingProducer implements Producer, Handles.Handle {
+    private static final byte[] NO_HEADERS = {};
+
+    private final Cluster cluster;
+    private final Handles handles;
+    private final Compression compression;
+    private final SendBuffer buffer;
+    private final Map<String, TopicQueues> topics = new ConcurrentHashMap<>();
+    private final Map<Integer, ShardSender> senders = new HashMap<>();
+    private long id;
+    private long nextSequence;
+    private boolean closed;
+
+    BatchingProducer(Cluster cluster, Handles handles, Compression compression, long bufferBytes) {
+        this.cluster = cluster;
+        this.handles = handles;
+        this.compression = compression;
+        buffer = new SendBuffer(bufferBytes, cluster.threads());
+    }
+
+    @Override
+    public CompletableFuture<SendReceipt> send(Message message) {
+        try {
+            return enqueue(message);
+        } catch (ApiException | FurrowException e) {
+            return CompletableFuture.failedFuture(refusal(e));
+        }
+    }
+
+    @Override
+    public void check(Message message) {
+        try {
+            checkedBytes(message, utf8(message.key()), utf8(message.tag()), headers(message));
+            TopicQueues topic = topic(message.topic());
+            message.queue().ifPresent(queue -> Checks.queue(topic.topic, queue));
+        } catch (ApiException | FurrowException e) {
+            throw refusal(e);
+        }
+    }
+
+    private CompletableFuture<SendReceipt> enqueue(Message message) {
+        byte[] key = utf8(message.key());
+        byte[] tag = utf8(message.tag());
+        byte[] headers = headers(message);
+        int bytes = checkedBytes(message, key, tag, headers);
+        TopicQueues topic = topic(message.topic());
+        int chosen = topic.chosenQueue(message.queue(), key);
+        PendingSend send;
+        ShardSender sender;
+        synchronized (buffer) {
+            checkOpen();
+            TopicQueues.Queue queue = chosen >= 0 ? topic.queue(chosen) : topic.stickyQueue(bytes);
+            sender = queue.sender;
+            if (buffer.isFull()) {
+                awaitRoom(sender);
+            }
+            sender.checkAccepting();
+            send = new PendingSend(nextSequence++);
+            sender.add(queue.batchFor(id, bytes), send, key, tag, headers, message.body());
+            if (!sender.claimWriting()) {
+                return send;
+            }
+        }
+        sender.write();
+        return send;
+    }
+
+    private void awaitRoom(ShardSender sender) {
+        FurrowException before = sender.lastAbort();
+        buffer.awaitRoom(cluster.timeout());
+        checkOpen();
+        FurrowException since = sender.lastAbort();
+        if (since != null && !since.equals(before)) {
+            // This message was in line behind the ones that failed, so storing it would leave a gap.
+            throw since;
+        }
+    }
+
+    private void checkOpen() {
+        Checks.require(!closed, "this producer is closed");
+    }
+
+    private TopicQueues topic(String name) {
+        TopicQueues known = topics.get(name);
+        return known != null && known.isCurrent() ? known : lookUp(name);
+    }
+
+    private TopicQueues lookUp(String name) {
+        Directory.Stamped<Topic> found;
+        try {
+            found = cluster.lookup().topic(name);
+        } catch (FurrowException e) {
+            topics.remove(name);
+            throw e;
+        }
+        synchronized (buffer) {
+            if (id == 0) {
+                id = Cluster.newId();
+            }
+            TopicQueues topic = topics.get(name);
+            if (topic == null || !topic.confirm(found)) {
+                topic = new TopicQueues(found, cluster.directory(), this::sender);
+                topics.put(name, topic);
+            }
+            return topic;
+        }
+    }
+
+    private ShardSender sender(int shard) {
+        return senders.computeIfAbsent(shard, number -> new ShardSender(cluster, number, compression, buffer));
+    }
+
+    @Override
+    public void flush() {
+        try {
+            awaitEarlierSends();
+        } catch (InterruptedException e) {
+            throw Futures.interrupted();
+        }
+    }
+
+    private void awaitEarlierSends() throws InterruptedException {
+        synchronized (buffer) {
+            for (BooleanSupplier flushed :
+                    senders.values().stream().map(ShardSender::flushMark).toList()) {
+                while (!flushed.getAsBoolean()) {
+                    buffer.wait();
+                }
+            }
+        }
+    }
+
+    /** Sends are still taken, because the callbacks of another producer may make them while that one closes. */
+    @Override
+    public void stop() {}
+
+    @Override
+    public void close() {
+        synchronized (buffer) {
+            closed = true;
+        }
+        boolean interrupted = false;
+        while (true) {
+            try {
+                awaitEarlierSends();
+                break;
+            } catch (InterruptedException e) {
+                interrupted = true;
+            }
+        }
+        synchronized (buffer) {
+            senders.values().forEach(ShardSender::disconnect);
+        }
+        buffer.close();
+        handles.remove(this);
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    /** Checks the limits, and returns the bytes that the message's parts take. */
+    private static int checkedBytes(Message message, byte @Nullable [] key, byte @Nullable [] tag, byte[] headers) {
+        int keyBytes = key == null ? 0 : key.length;
+        int tagBytes = tag == null ? 0 : tag.length;
+        Limits.checkBytes("the body", message.body().length, Limits.BODY_BYTES);
+        Limits.checkBytes("the key", keyBytes, Limits.KEY_BYTES);
+        Limits.checkBytes("the tag", tagBytes, Limits.TAG_BYTES);
+        Limits.checkBytes("the set of headers", headers.length, Limits.HEADERS_BYTES);
+        return message.body().length + keyBytes + tagBytes + headers.length;
+    }
+
+    private static byte[] headers(Message message) {
+        return message.headers().isEmpty() ? NO_HEADERS : Headers.encode(message.headers());
+    }
+
+    private static byte @Nullable [] utf8(@Nullable String text) {
+        return text == null ? null : text.getBytes(UTF_8);
+    }
+
+    private static SendException refusal(RuntimeException thrown) {
+        FurrowException cause = FurrowException.of(thrown);
+        return new SendException(cause.code(), cause.getMessage(), SendException.Outcome.REFUSED);
+    }
+}

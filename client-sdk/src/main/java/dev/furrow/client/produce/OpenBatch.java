@@ -1,0 +1,120 @@
+package dev.furrow.client.produce;
+
+import dev.furrow.batch.BatchBuilder;
+import dev.furrow.batch.BatchMessage;
+import dev.furrow.batch.Compression;
+import dev.furrow.client.SendException;
+import dev.furrow.client.SendReceipt;
+import dev.furrow.rpc.Buffers;
+import dev.furrow.v1.QueueBatch;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/** A batch on its way, and the futures of its messages. It grows until a request takes it. */
+final class OpenBatch {
+    static final int TARGET_BYTES = 64 << 10;
+
+    /** More than a message's item in the directory takes, apart from its key and tag. */
+    private static final int ITEM_BYTES = 24;
+    /** About what the heap spends on a waiting message's future and callback, and on a batch's own objects. */
+    private static final int MESSAGE_OVERHEAD_BYTES = 96;
+
+    private static final int BATCH_OVERHEAD_BYTES = 256;
+
+    final TopicQueues.Queue queue;
+
+    private final long producer;
+    private final int reservedBytes;
+    private final BatchBuilder builder;
+    private @Nullable PendingSend first;
+    private @Nullable PendingSend last;
+    private int sizeBytes;
+    private int chargedBytes;
+
+    OpenBatch(TopicQueues.Queue queue, long producer, int reservedBytes) {
+        this.queue = queue;
+        this.producer = producer;
+        this.reservedBytes = reservedBytes;
+        builder = new BatchBuilder(producer, reservedBytes);
+    }
+
+    /** Even empty messages fill a batch's bytes before they reach {@link Batch#MAX_COUNT}. */
+    boolean fits(int messageBytes) {
+        return sizeBytes + messageBytes + ITEM_BYTES <= TARGET_BYTES;
+    }
+
+    void add(PendingSend send, byte @Nullable [] key, byte @Nullable [] tag, byte[] headers, byte[] body) {
+        builder.add(send.sequence, key, tag, headers, body);
+        if (last == null) {
+            first = send;
+        } else {
+            last.next = send;
+        }
+        last = send;
+        sizeBytes = builder.sizeBytes();
+        chargedBytes =
+                BATCH_OVERHEAD_BYTES + Math.max(reservedBytes, sizeBytes) + builder.count() * MESSAGE_OVERHEAD_BYTES;
+    }
+
+    /** Its length before compression. */
+    int sizeBytes() {
+        return sizeBytes;
+    }
+
+    /** What it takes of the producer's buffer. */
+    int chargedBytes() {
+        return chargedBytes;
+    }
+
+    QueueBatch encode(Compression compression) {
+        return QueueBatch.newBuilder()
+                .setTopicId(queue.owner().topic.getId())
+                .setQueue(queue.number)
+                .setBatch(Buffers.wrap(builder.build(compression)))
+                .build();
+    }
+
+    void confirm(long firstOffset, long timeMillis) {
+        Place place = new Place(producer, queue.owner().topic.getName(), queue.number, timeMillis);
+        long offset = firstOffset;
+        for (PendingSend send = first; send != null; send = send.unlink()) {
+            send.complete(new Confirmed(place, send.sequence, offset++));
+        }
+    }
+
+    void fail(SendException failure) {
+        for (PendingSend send = first; send != null; send = send.unlink()) {
+            send.completeExceptionally(failure);
+        }
+    }
+
+    /** What the receipts of one batch share. */
+    private record Place(long producer, String topic, int queue, long timeMillis) {}
+
+    private record Confirmed(Place place, long sequence, long offset) implements SendReceipt {
+        @Override
+        public String id() {
+            return BatchMessage.id(place.producer(), sequence);
+        }
+
+        @Override
+        public String topic() {
+            return place.topic();
+        }
+
+        @Override
+        public int queue() {
+            return place.queue();
+        }
+
+        @Override
+        public Instant time() {
+            return Instant.ofEpochMilli(place.timeMillis());
+        }
+
+        @Override
+        public String toString() {
+            return id() + " in " + topic() + " queue " + queue() + " at offset " + offset;
+        }
+    }
+}

@@ -1,0 +1,83 @@
+package dev.furrow.client.produce;
+
+import dev.furrow.api.Limits;
+import dev.furrow.batch.Compression;
+import dev.furrow.client.FurrowException;
+import dev.furrow.client.SendException;
+import dev.furrow.v1.CatalogStamp;
+import dev.furrow.v1.Failure;
+import dev.furrow.v1.ProduceRequest;
+import dev.furrow.v1.ProduceResponse;
+import dev.furrow.v1.Refusal;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The batches that travel together. Once cut, a request is only ever sent again as it is. */
+final class Request {
+    static final int TARGET_BYTES = 1 << 20;
+
+    final List<OpenBatch> batches = new ArrayList<>();
+    int sizeBytes;
+    long chargedBytes;
+    long number;
+    /** How often it has been handed to a stream that had reached a broker. */
+    int writes;
+
+    private CatalogStamp stamp;
+    /** Only the thread that is writing touches it. */
+    private ProduceRequest.@Nullable Builder encoded;
+
+    /** Takes the oldest batches from {@code queued}, and at least one. */
+    Request(Deque<OpenBatch> queued) {
+        stamp = queued.getFirst().queue.owner().stamp;
+        do {
+            OpenBatch batch = queued.removeFirst();
+            batch.queue.closed(batch);
+            batches.add(batch);
+            sizeBytes += batch.sizeBytes();
+            chargedBytes += batch.chargedBytes();
+            if (batch.queue.owner().stamp.getVersion() > stamp.getVersion()) {
+                stamp = batch.queue.owner().stamp;
+            }
+        } while (!queued.isEmpty() && takes(queued.getFirst()));
+    }
+
+    private boolean takes(OpenBatch batch) {
+        return sizeBytes + batch.sizeBytes() <= TARGET_BYTES
+                && batches.size() < Limits.BATCHES_PER_REQUEST
+                && batch.queue.owner().stamp.getClusterId() == stamp.getClusterId();
+    }
+
+    ProduceRequest encode(Compression compression, long session, long number) {
+        if (encoded == null) {
+            encoded = ProduceRequest.newBuilder().setCatalog(stamp);
+            for (OpenBatch batch : batches) {
+                encoded.addBatches(batch.encode(compression));
+            }
+        }
+        return encoded.setSession(session).setNumber(number).build();
+    }
+
+    void complete(ProduceResponse response) {
+        for (Refusal refusal : response.getRefusalsList()) {
+            Failure why = refusal.getFailure();
+            SendException failure = new SendException(why.getCode(), why.getMessage(), SendException.Outcome.REFUSED);
+            refusal.getBatchesList().forEach(index -> batches.get(index).fail(failure));
+        }
+        for (int i = 0; i < batches.size(); i++) {
+            if (response.getOffsets(i) >= 0) {
+                batches.get(i).confirm(response.getOffsets(i), response.getTimeMillis());
+            }
+        }
+    }
+
+    void fail(FurrowException cause) {
+        SendException failure = new SendException(
+                cause.code(),
+                cause.getMessage(),
+                writes > 0 ? SendException.Outcome.UNKNOWN : SendException.Outcome.REFUSED);
+        batches.forEach(batch -> batch.fail(failure));
+    }
+}

@@ -1,0 +1,43 @@
+package dev.furrow.client.read;
+
+import dev.furrow.batch.Batch;
+import dev.furrow.batch.BatchCursor;
+import dev.furrow.batch.BatchMessage;
+import dev.furrow.client.cluster.Checks;
+import dev.furrow.rpc.Buffers;
+import dev.furrow.v1.Slice;
+import org.jspecify.annotations.Nullable;
+
+/** A slice as a broker sent it. It is decoded on first use, so never on a network thread. Safe for any thread. */
+public class StoredSlice {
+    public final String topic;
+    public final Slice slice;
+
+    private volatile BatchMessage @Nullable [] messages;
+
+    public StoredSlice(String topic, Slice slice) {
+        this.topic = topic;
+        this.slice = slice;
+    }
+
+    /** Fails with CORRUPT_BATCH if the batch is damaged. */
+    public final BatchMessage message(int index) {
+        BatchMessage[] decoded = messages;
+        return (decoded != null ? decoded : Checks.get(this::decode))[index];
+    }
+
+    private synchronized BatchMessage[] decode() {
+        BatchMessage[] decoded = messages;
+        if (decoded == null) {
+            BatchCursor cursor = Batch.parse(Buffers.unwrap(slice.getBatch())).cursor();
+            cursor.skip(slice.getSkip());
+            decoded = new BatchMessage[slice.getCount()];
+            for (int i = 0; i < decoded.length; i++) {
+                cursor.skip(1);
+                decoded[i] = cursor.message();
+            }
+            messages = decoded;
+        }
+        return decoded;
+    }
+}
