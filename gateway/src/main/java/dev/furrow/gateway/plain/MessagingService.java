@@ -1,0 +1,165 @@
+package dev.furrow.gateway.plain;
+
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import dev.furrow.api.ApiException;
+import dev.furrow.client.Furrow;
+import dev.furrow.client.FurrowException;
+import dev.furrow.rpc.Statuses;
+import dev.furrow.v1.AckRequest;
+import dev.furrow.v1.AckResponse;
+import dev.furrow.v1.ErrorCode;
+import dev.furrow.v1.MessagingGrpc;
+import dev.furrow.v1.ReceiveRequest;
+import dev.furrow.v1.ReceiveResponse;
+import dev.furrow.v1.SendRequest;
+import dev.furrow.v1.SendResponse;
+import io.grpc.BindableService;
+import io.grpc.ServerServiceDefinition;
+import io.grpc.stub.ServerCallStreamObserver;
+import io.grpc.stub.StreamObserver;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Semaphore;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Serves {@code furrow.v1.Messaging} through an SDK connection. gRPC calls it on network threads, so each call is started
+ * on one of a few threads of its own, and then waits as a future.
+ */
+public final class MessagingService implements BindableService, AutoCloseable {
+    private static final int THREADS = 4;
+    /** What the requests that are not yet answered may take together. */
+    private static final int OPEN_BYTES = 128 << 20;
+    /** Charged for each call, so that small ones are bounded too. */
+    private static final int CALL_BYTES = 4 << 10;
+
+    // A full buffer holds up sends, and must not hold up the receives and acks that empty the queues.
+    private final ExecutorService sending = pool("send");
+    private final ExecutorService consuming = pool("consume");
+    private final Semaphore room = new Semaphore(OPEN_BYTES);
+    private final Supplier<Furrow> connect;
+    private final Receives receives = new Receives(this::furrow, consuming);
+    private volatile @Nullable Furrow connection;
+    private boolean closed;
+
+    /** {@code connect} is called on first use, and again until it succeeds. The service closes the connection. */
+    public MessagingService(Supplier<Furrow> connect) {
+        this.connect = connect;
+    }
+
+    @Override
+    public ServerServiceDefinition bindService() {
+        return MessagingGrpc.bindService(new MessagingGrpc.AsyncService() {
+            @Override
+            public void send(SendRequest request, StreamObserver<SendResponse> caller) {
+                serve(sending, request, caller, cancelled -> Sends.send(furrow().producer(), request));
+            }
+
+            @Override
+            public void receive(ReceiveRequest request, StreamObserver<ReceiveResponse> caller) {
+                serve(consuming, request, caller, cancelled -> receives.receive(request, cancelled));
+            }
+
+            @Override
+            public void ack(AckRequest request, StreamObserver<AckResponse> caller) {
+                serve(
+                        consuming,
+                        request,
+                        caller,
+                        cancelled -> furrow().ackReceipts(request.getReceiptsList())
+                                .thenApply(committed -> AckResponse.getDefaultInstance()));
+            }
+        });
+    }
+
+    /** {@code work} is given a future that completes if the caller goes away before it has the answer. */
+    @SuppressWarnings("FutureReturnValueIgnored") // The last stage reports every outcome to the caller.
+    private <R> void serve(
+            Executor executor,
+            com.google.protobuf.Message request,
+            StreamObserver<R> caller,
+            Function<CompletableFuture<Void>, CompletableFuture<R>> work) {
+        CompletableFuture<Void> cancelled = new CompletableFuture<>();
+        ((ServerCallStreamObserver<R>) caller).setOnCancelHandler(() -> cancelled.complete(null));
+        int bytes = CALL_BYTES + request.getSerializedSize();
+        if (!room.tryAcquire(bytes)) {
+            fail(
+                    caller,
+                    new FurrowException(ErrorCode.OVERLOADED, "this broker has too many open calls: try again soon"));
+            return;
+        }
+        CompletableFuture.completedFuture(cancelled)
+                .thenComposeAsync(
+                        gone -> gone.isDone()
+                                ? CompletableFuture.<R>failedFuture(new CancellationException())
+                                : work.apply(gone),
+                        executor)
+                .whenComplete((response, thrown) -> {
+                    room.release(bytes);
+                    if (thrown == null) {
+                        caller.onNext(response);
+                        caller.onCompleted();
+                    } else {
+                        fail(caller, isClosing() ? stopping() : FurrowException.of(thrown));
+                    }
+                });
+    }
+
+    private static void fail(StreamObserver<?> caller, FurrowException failure) {
+        caller.onError(Statuses.toStatus(new ApiException(failure.code(), failure.getMessage())));
+    }
+
+    private Furrow furrow() {
+        Furrow connected = connection;
+        return connected != null ? connected : connectOnce();
+    }
+
+    private synchronized Furrow connectOnce() {
+        if (closed) {
+            throw stopping();
+        }
+        Furrow connected = connection;
+        if (connected == null) {
+            connected = connect.get();
+            connection = connected;
+        }
+        return connected;
+    }
+
+    private boolean isClosing() {
+        return sending.isShutdown();
+    }
+
+    private static FurrowException stopping() {
+        return new FurrowException(ErrorCode.UNAVAILABLE, "this broker is stopping: try another");
+    }
+
+    /** Ends waiting receives, and lets the sends that have begun finish. Call it before the broker closes. */
+    @Override
+    public void close() {
+        sending.shutdown();
+        consuming.shutdown();
+        Furrow connected;
+        synchronized (this) {
+            closed = true;
+            connected = connection;
+        }
+        if (connected != null) {
+            connected.close();
+        }
+    }
+
+    private static ExecutorService pool(String role) {
+        return Executors.newFixedThreadPool(
+                THREADS,
+                new ThreadFactoryBuilder()
+                        .setNameFormat("messaging-" + role + "-%d")
+                        .setDaemon(true)
+                        .build());
+    }
+}

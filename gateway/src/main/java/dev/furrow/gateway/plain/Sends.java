@@ -1,0 +1,99 @@
+package dev.furrow.gateway.plain;
+
+import dev.furrow.api.ApiException;
+import dev.furrow.client.FurrowException;
+import dev.furrow.client.Message;
+import dev.furrow.client.Producer;
+import dev.furrow.client.SendException;
+import dev.furrow.client.SendReceipt;
+import dev.furrow.v1.ErrorCode;
+import dev.furrow.v1.Failure;
+import dev.furrow.v1.OutgoingMessage;
+import dev.furrow.v1.SendRequest;
+import dev.furrow.v1.SendResponse;
+import dev.furrow.v1.SendResult;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** Translates {@code Send}. */
+final class Sends {
+    /** Keeps the response within gRPC's default limit. */
+    private static final int MESSAGES_MAX = 10_000;
+
+    private Sends() {}
+
+    /** May block. One message that breaks a limit refuses the whole request, before any is sent. */
+    static CompletableFuture<SendResponse> send(Producer producer, SendRequest request) {
+        int count = request.getMessagesCount();
+        if (count == 0) {
+            throw new FurrowException(ErrorCode.INVALID_REQUEST, "the request has no messages");
+        }
+        if (count > MESSAGES_MAX) {
+            throw new FurrowException(
+                    ErrorCode.TOO_LARGE, "the request has " + count + " messages, over the limit of " + MESSAGES_MAX);
+        }
+        List<Message> messages = request.getMessagesList().stream()
+                .map(outgoing -> message(request.getTopic(), outgoing))
+                .toList();
+        messages.forEach(producer::check);
+        List<CompletableFuture<SendResult>> results = new ArrayList<>();
+        CompletableFuture<SendReceipt> sent = null;
+        for (Message message : messages) {
+            // After a refusal the rest share it, so that a queue stores a prefix of the request.
+            if (sent == null || !isRefused(sent)) {
+                sent = producer.send(message);
+            }
+            results.add(sent.thenApply(Sends::confirmed).exceptionally(Sends::failed));
+        }
+        return CompletableFuture.allOf(results.toArray(CompletableFuture<?>[]::new))
+                .thenApply(all ->
+                        response(results.stream().map(CompletableFuture::join).toList()));
+    }
+
+    private static boolean isRefused(CompletableFuture<SendReceipt> sent) {
+        return sent.isCompletedExceptionally()
+                && sent.handle((receipt, thrown) -> !failed(thrown).getOutcomeUnknown())
+                        .join();
+    }
+
+    private static Message message(String topic, OutgoingMessage outgoing) {
+        Message.Builder message = Message.to(topic)
+                .key(outgoing.hasKey() ? outgoing.getKey() : null)
+                .tag(outgoing.hasTag() ? outgoing.getTag() : null)
+                .headers(outgoing.getHeadersMap());
+        if (outgoing.hasQueue()) {
+            message.queue(outgoing.getQueue());
+        }
+        return message.body(outgoing.getBody().toByteArray());
+    }
+
+    private static SendResult confirmed(SendReceipt receipt) {
+        return SendResult.newBuilder()
+                .setId(receipt.id())
+                .setQueue(receipt.queue())
+                .setOffset(receipt.offset())
+                .build();
+    }
+
+    private static SendResult failed(Throwable thrown) {
+        FurrowException failure = FurrowException.of(thrown);
+        return SendResult.newBuilder()
+                .setFailure(Failure.newBuilder().setCode(failure.code()).setMessage(failure.getMessage()))
+                .setOutcomeUnknown(
+                        failure instanceof SendException send && send.outcome() == SendException.Outcome.UNKNOWN)
+                .build();
+    }
+
+    private static SendResponse response(List<SendResult> results) {
+        if (results.stream().allMatch(SendResult::hasFailure)) {
+            // An unknown outcome is what the caller most needs to hear of.
+            throw new ApiException(results.stream()
+                    .filter(SendResult::getOutcomeUnknown)
+                    .findFirst()
+                    .orElse(results.get(0))
+                    .getFailure());
+        }
+        return SendResponse.newBuilder().addAllResults(results).build();
+    }
+}
