@@ -1,0 +1,67 @@
+package dev.furrow.bench;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.SerializationFeature;
+import dev.furrow.bench.driver.Driver;
+import dev.furrow.bench.driver.Row;
+import dev.furrow.bench.driver.Servers;
+import dev.furrow.bench.furrow.FurrowDriver;
+import dev.furrow.bench.kafka.KafkaDriver;
+import dev.furrow.bench.load.Outcome;
+import dev.furrow.bench.load.Plan;
+import dev.furrow.bench.load.Workloads;
+import dev.furrow.bench.rocketmq.RocketMqDriver;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+
+/** One row on one system, and the entry point of the load JVM that runs it. Only that system's jars are present. */
+record Trial(
+        Row row,
+        Contender system,
+        Plan plan,
+        Path root,
+        Path data,
+        Path logs,
+        List<String> serverFlags,
+        List<String> startOptions) {
+    static final ObjectMapper JSON = new ObjectMapper().enable(SerializationFeature.INDENT_OUTPUT);
+
+    /** Takes the trial as JSON, and leaves the outcome in {@link #outcomeFile}. */
+    public static void main(String[] arguments) throws IOException {
+        Trial trial = JSON.readValue(arguments[0], Trial.class);
+        JSON.writeValue(trial.outcomeFile().toFile(), trial.run());
+        // The peers' clients leave threads behind.
+        System.exit(0);
+    }
+
+    /** Reads the list of jars that the build left in a folder under bench/. */
+    static String jars(Path root, String folder) throws IOException {
+        return Files.readString(root.resolve("bench").resolve(folder).resolve("classpath"));
+    }
+
+    Path outcomeFile() {
+        return logs.resolve("outcome.json");
+    }
+
+    @SuppressWarnings("CatchAndPrintStackTrace") // Standard error is the trial's log.
+    private Outcome run() {
+        Outcome outcome = new Outcome();
+        try {
+            Workloads.run(row, plan, this::start, () -> new Servers(data, logs, serverFlags), outcome);
+        } catch (Exception | LinkageError e) {
+            e.printStackTrace();
+            outcome.error = e.toString();
+        }
+        return outcome;
+    }
+
+    private Driver start(Row row, Servers servers) throws Exception {
+        return switch (system) {
+            case FURROW -> FurrowDriver.start(row, servers, root, startOptions);
+            case KAFKA -> KafkaDriver.start(row, servers, jars(root, system.clientJars));
+            case ROCKETMQ -> RocketMqDriver.start(row, servers, jars(root, "peers/rocketmq-server/target"));
+        };
+    }
+}

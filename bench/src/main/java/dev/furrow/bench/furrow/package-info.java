@@ -1,0 +1,5 @@
+/** Furrow's distribution and SDK. */
+@NullMarked
+package dev.furrow.bench.furrow;
+
+import org.jspecify.annotations.NullMarked;

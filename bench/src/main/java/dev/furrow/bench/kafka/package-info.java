@@ -1,0 +1,5 @@
+/** Kafka's servers and clients. */
+@NullMarked
+package dev.furrow.bench.kafka;
+
+import org.jspecify.annotations.NullMarked;
