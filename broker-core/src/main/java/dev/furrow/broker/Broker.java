@@ -60,7 +60,12 @@ public final class Broker implements AutoCloseable {
     private volatile Address address;
 
     private Broker(
-            Closer parts, BrokerConfig config, MeterRegistry registry, List<ServerServiceDefinition> extra, Clock clock)
+            Closer parts,
+            BrokerConfig config,
+            MeterRegistry registry,
+            List<ServerServiceDefinition> extra,
+            Clock clock,
+            int keptEntries)
             throws IOException {
         this.parts = parts;
         this.config = config;
@@ -72,7 +77,7 @@ public final class Broker implements AutoCloseable {
                 parts.register(LogFolder.claim(config.dataDir().resolve("log"))).path();
         LogConfig logConfig = new LogConfig(config.flush(), config.append(), config.segmentBytes());
         CommitLog log = parts.register(CommitLog.open(logFolder, logConfig));
-        replication = parts.register(openReplication(config, logFolder, log, wires));
+        replication = parts.register(openReplication(config, logFolder, log, wires, keptEntries));
         Dispatch dispatch = parts.register(Dispatch.open(config.dataDir().resolve("state"), log));
         dispatcher = parts.register(new Dispatcher(config.shard(), log, dispatch, clock, meters, wires));
         announcer = new Announcer(this::route, peerRoutes(config), config.nameServers(), dispatcher, wires::onFault);
@@ -98,14 +103,20 @@ public final class Broker implements AutoCloseable {
      */
     public static Broker start(BrokerConfig config, MeterRegistry meters, List<ServerServiceDefinition> extra)
             throws IOException {
-        return start(config, meters, extra, Clock.SYSTEM);
+        return start(config, meters, extra, Clock.SYSTEM, RaftSettings.DEFAULT_KEPT_ENTRIES);
     }
 
-    static Broker start(BrokerConfig config, MeterRegistry meters, List<ServerServiceDefinition> extra, Clock clock)
+    /** Lets a test own the clock, and make Raft purge early. */
+    static Broker start(
+            BrokerConfig config,
+            MeterRegistry meters,
+            List<ServerServiceDefinition> extra,
+            Clock clock,
+            int keptEntries)
             throws IOException {
         Closer parts = Closer.create();
         try {
-            Broker broker = new Broker(parts, config, meters, extra, clock);
+            Broker broker = new Broker(parts, config, meters, extra, clock, keptEntries);
             broker.dispatcher.start();
             broker.replication.start();
             broker.announcer.start();
@@ -179,8 +190,8 @@ public final class Broker implements AutoCloseable {
                 .addAllAddresses(addresses.stream().map(Address::toString).toList());
     }
 
-    private static Replication openReplication(BrokerConfig config, Path logFolder, CommitLog log, Wires wires)
-            throws IOException {
+    private static Replication openReplication(
+            BrokerConfig config, Path logFolder, CommitLog log, Wires wires, int keptEntries) throws IOException {
         Identity.Builder wanted = Identity.newBuilder().setName(config.name()).setShard(config.shard());
         if (!config.isReplicated()) {
             IdentityFile.open(logFolder, log.end() == 0, wanted.build());
@@ -193,7 +204,7 @@ public final class Broker implements AutoCloseable {
                 logFolder.resolve("raft"),
                 new Address(config.bind().host(), config.raftPort()),
                 config.flush(),
-                RaftSettings.DEFAULT_KEPT_ENTRIES);
+                keptEntries);
         return new RaftReplication(
                 IdentityFile.open(logFolder, log.end() == 0, wanted.build()), settings, members, log, wires);
     }

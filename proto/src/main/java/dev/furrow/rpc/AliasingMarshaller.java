@@ -6,9 +6,9 @@ import com.google.protobuf.CodedInputStream;
 import com.google.protobuf.Message;
 import com.google.protobuf.Parser;
 import com.google.protobuf.UnsafeByteOperations;
-import dev.furrow.api.ApiException;
 import io.grpc.KnownLength;
 import io.grpc.MethodDescriptor;
+import io.grpc.Status;
 import java.io.IOException;
 import java.io.InputStream;
 
@@ -42,7 +42,10 @@ final class AliasingMarshaller<T> implements MethodDescriptor.Marshaller<T> {
             input.enableAliasing(true);
             return parser.parseFrom(input);
         } catch (IOException e) {
-            throw Statuses.toStatus(ApiException.invalid("the message is not valid Protobuf: " + e.getMessage()));
+            throw Status.INTERNAL
+                    .withDescription("not valid Protobuf")
+                    .withCause(e)
+                    .asRuntimeException();
         }
     }
 }

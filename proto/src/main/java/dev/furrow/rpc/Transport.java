@@ -49,7 +49,7 @@ public final class Transport {
                     .keepAliveTime(3 * KEEPALIVE_SECONDS, TimeUnit.SECONDS)
                     .permitKeepAliveTime(KEEPALIVE_SECONDS / 2, TimeUnit.SECONDS)
                     .permitKeepAliveWithoutCalls(true)
-                    .addServices(services)
+                    .addServices(services.stream().map(MalformedRequests::guard).toList())
                     .build()
                     .start();
         } catch (IOException e) {

@@ -154,19 +154,13 @@ public final class Leases {
 
     /** Gives each receiver that can take work one parcel, and returns the nanoseconds until there is more to do. */
     public long work() throws IOException {
-        // Before the timers too, so that a pull with no wait gets its turn.
-        serve();
         timers.fireDue();
-        serve();
-        readers.serve();
-        return timers.nanosUntilNext();
-    }
-
-    private void serve() throws IOException {
         for (Receiver receiver; (receiver = toServe.poll()) != null; ) {
             receiver.listed = false;
             receiver.serve(++lastLease);
         }
+        readers.serve();
+        return timers.nanosUntilNext();
     }
 
     void schedule(Receiver receiver) {

@@ -37,6 +37,7 @@ public final class Receiver {
 
     private @Nullable Parcel pulled;
     private boolean sending;
+    private boolean overdue;
     private boolean stopped;
 
     Receiver(Leases leases, Outlet outlet, int groupId, int leaseMillis) {
@@ -59,9 +60,15 @@ public final class Receiver {
     /** Makes this a pull: one parcel of at most {@code maxMessages}, or none once the wait is over. */
     public void pull(int maxMessages, int waitMillis) {
         if (!stopped) {
-            deadline = leases.timers.set(this::stop, waitMillis);
+            deadline = leases.timers.set(this::onDeadline, waitMillis);
             grant(maxMessages, ANSWER_BYTES);
         }
+    }
+
+    /** It is served once more, so that a pull with no wait gets its turn. */
+    private void onDeadline() {
+        overdue = true;
+        leases.schedule(this);
     }
 
     /** Has the receiver served soon, if it can take anything. */
@@ -117,22 +124,33 @@ public final class Receiver {
 
     /** Leases and sends one parcel, if there is work and credit. */
     void serve(long lease) throws IOException {
-        if (!canTake() || !outlet.isReady()) {
-            return;
+        if (canTake() && outlet.isReady()) {
+            Parcel parcel = fill(lease);
+            if (!parcel.isEmpty()) {
+                send(parcel);
+            }
         }
-        Parcel parcel = new Parcel(
-                creditMessages, deadline == null ? Math.min(creditBytes, STREAM_PARCEL_BYTES) : ANSWER_BYTES);
-        while (!parcel.isFull() && !candidates.isEmpty()) {
+        if (overdue) {
+            stop();
+        }
+    }
+
+    private Parcel fill(long lease) throws IOException {
+        long maxBytes = deadline == null ? Math.min(creditBytes, STREAM_PARCEL_BYTES) : ANSWER_BYTES;
+        Parcel parcel = new Parcel(creditMessages, maxBytes);
+        for (int left = candidates.size(); left > 0 && !parcel.isFull(); left--) {
             Subscription subscription = candidates.remove();
+            // One that gave work is asked again next time, which puts this receiver behind the others that wait.
             if (subscription.lease(parcel, lease, leaseMillis)) {
                 candidates.add(subscription);
             } else {
                 subscription.await(this);
             }
         }
-        if (parcel.isEmpty()) {
-            return;
-        }
+        return parcel;
+    }
+
+    private void send(Parcel parcel) {
         long messages = parcel.messages();
         creditMessages -= messages;
         leases.meters.delivered(messages);

@@ -91,8 +91,9 @@ final class Subscription {
         }
     }
 
-    /** Leases into the parcel until it is full, a run from each queue in turn. Says whether work may be left. */
+    /** Leases into the parcel until it is full, a run from each queue in turn. Says whether there was any work. */
     boolean lease(Parcel parcel, long lease, int millis) throws IOException {
+        int before = parcel.pieces.size();
         while (!parcel.isFull() && !withWork.isEmpty()) {
             QueueLeases queue = withWork.remove();
             if (hasWork(queue)) {
@@ -105,7 +106,7 @@ final class Subscription {
                 heldBack.add(queue);
             }
         }
-        return !withWork.isEmpty();
+        return parcel.pieces.size() > before;
     }
 
     /** Lets new messages flow again if acks have made room. */

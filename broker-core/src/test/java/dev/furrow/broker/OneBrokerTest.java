@@ -1,0 +1,77 @@
+package dev.furrow.broker;
+
+import static org.awaitility.Awaitility.await;
+
+import com.google.common.io.MoreFiles;
+import dev.furrow.rpc.Address;
+import dev.furrow.store.AppendMode;
+import dev.furrow.store.FlushMode;
+import dev.furrow.v1.Role;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.io.TempDir;
+
+/** A broker on a clock that the test owns, with a topic of one queue and a group. */
+abstract class OneBrokerTest {
+    final TestClock clock = new TestClock();
+
+    @TempDir
+    Path folder;
+
+    Broker broker;
+    TestClient client;
+    int topic;
+    int group;
+
+    @BeforeEach
+    void startWithATopicAndAGroup() throws IOException {
+        start();
+        topic = client.createTopic("orders", 1);
+        group = client.createGroup("billing");
+    }
+
+    @AfterEach
+    void stop() {
+        client.close();
+        broker.close();
+    }
+
+    void restart() throws IOException {
+        stop();
+        start();
+    }
+
+    void restartWithoutState() throws IOException {
+        stop();
+        MoreFiles.deleteRecursively(folder.resolve("state"));
+        start();
+    }
+
+    static Broker start(String name, Path folder, int port, TestClock clock) throws IOException {
+        BrokerConfig config = new BrokerConfig(
+                name,
+                1,
+                folder,
+                new Address("127.0.0.1", port),
+                List.of(),
+                0,
+                List.of(),
+                List.of(),
+                FlushMode.SYNC,
+                AppendMode.MMAP,
+                1 << 20);
+        return Broker.start(config, new SimpleMeterRegistry(), List.of(), clock, 0);
+    }
+
+    private void start() throws IOException {
+        broker = start("broker-1", folder, 0, clock);
+        await().pollInterval(Duration.ofMillis(2))
+                .until(() -> broker.status().getRoute().getRole() == Role.ROLE_LEADER);
+        client = new TestClient(broker.address());
+    }
+}

@@ -1,0 +1,167 @@
+package dev.furrow.broker;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.furrow.broker.state.Clock;
+import dev.furrow.rpc.Address;
+import dev.furrow.store.AppendMode;
+import dev.furrow.store.FlushMode;
+import dev.furrow.store.log.CommitLog;
+import dev.furrow.store.log.EntryRef;
+import dev.furrow.store.log.LogConfig;
+import dev.furrow.v1.BrokerStatus;
+import dev.furrow.v1.Role;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.awaitility.core.ConditionFactory;
+
+/** The brokers of one replicated shard in this process, numbered from 0. Each has its own segment size. */
+final class TestShard implements AutoCloseable {
+    static final int KEPT_ENTRIES = 64;
+
+    /** Below the range that the kernel gives to outgoing connections, which could take a stopped broker's port. */
+    private static final AtomicInteger NEXT_PORT =
+            new AtomicInteger(ThreadLocalRandom.current().nextInt(10_000, 19_000));
+
+    private final Path folder;
+    private final FlushMode flush;
+    private final List<Member> members = new ArrayList<>();
+    private final List<Integer> raftPorts = new ArrayList<>();
+    private final Map<Integer, Broker> running = new ConcurrentHashMap<>();
+    private final Map<Integer, TestClient> clients = new ConcurrentHashMap<>();
+
+    TestShard(Path folder, int size, FlushMode flush) {
+        this.folder = folder;
+        this.flush = flush;
+        for (int i = 0; i < size; i++) {
+            members.add(new Member("broker-" + i, new Address("127.0.0.1", freePort())));
+            raftPorts.add(freePort());
+        }
+    }
+
+    TestShard startAll() throws IOException {
+        start(IntStream.range(0, members.size()).toArray());
+        awaitLevel();
+        return this;
+    }
+
+    void start(int... numbers) throws IOException {
+        for (int i : numbers) {
+            Member member = members.get(i);
+            BrokerConfig config = new BrokerConfig(
+                    member.name(),
+                    1,
+                    folder.resolve(member.name()),
+                    member.address(),
+                    List.of(),
+                    raftPorts.get(i),
+                    members,
+                    List.of(),
+                    flush,
+                    AppendMode.MMAP,
+                    (i + 1) << 20);
+            running.put(i, Broker.start(config, new SimpleMeterRegistry(), List.of(), Clock.SYSTEM, KEPT_ENTRIES));
+            clients.put(i, new TestClient(member.address()));
+        }
+    }
+
+    void stop(int... numbers) {
+        for (int i : numbers) {
+            clients.remove(i).close();
+            Broker broker = running.remove(i);
+            broker.close();
+            assertThat(broker.status().getFault()).isEmpty();
+        }
+    }
+
+    TestClient client(int number) {
+        return clients.get(number);
+    }
+
+    int leader() {
+        return patiently()
+                .until(
+                        () -> running.keySet().stream()
+                                .filter(i -> running.get(i).status().getRoute().getRole() == Role.ROLE_LEADER)
+                                .toList(),
+                        leaders -> leaders.size() == 1)
+                .get(0);
+    }
+
+    List<Role> roles() {
+        return statuses().map(status -> status.getRoute().getRole()).toList();
+    }
+
+    /** Waits until every running broker votes and has dispatched the same log. */
+    void awaitLevel() {
+        patiently().untilAsserted(() -> {
+            assertThat(roles()).containsOnly(Role.ROLE_LEADER, Role.ROLE_FOLLOWER);
+            assertThat(statuses().map(BrokerStatus::getDispatchPosition).distinct())
+                    .hasSize(1)
+                    .doesNotContain(0L);
+        });
+    }
+
+    /** Stops the brokers, and compares their last entries, whose chained checksums cover the rest. */
+    void assertSameLogs() throws IOException {
+        close();
+        for (int i = 1; i < members.size(); i++) {
+            assertThat(lastEntry(i)).isEqualTo(lastEntry(0));
+        }
+    }
+
+    Path logFolder(int number) {
+        return folder.resolve(members.get(number).name()).resolve("log");
+    }
+
+    List<String> raftSegments(int number) throws IOException {
+        try (Stream<Path> files = Files.walk(logFolder(number).resolve("raft"))) {
+            return files.map(file -> file.getFileName().toString())
+                    .filter(name -> name.startsWith("log_"))
+                    .toList();
+        }
+    }
+
+    EntryRef lastEntry(int stopped) throws IOException {
+        try (CommitLog log = CommitLog.open(logFolder(stopped), new LogConfig(flush, AppendMode.MMAP, 1 << 20))) {
+            return log.last();
+        }
+    }
+
+    @Override
+    public void close() {
+        List.copyOf(running.keySet()).forEach(this::stop);
+    }
+
+    private Stream<BrokerStatus> statuses() {
+        return running.values().stream().map(Broker::status);
+    }
+
+    private static ConditionFactory patiently() {
+        return await().pollDelay(Duration.ZERO)
+                .pollInterval(Duration.ofMillis(20))
+                .atMost(Duration.ofSeconds(40));
+    }
+
+    private static int freePort() {
+        try (ServerSocket socket = new ServerSocket(NEXT_PORT.incrementAndGet(), 1, InetAddress.getLoopbackAddress())) {
+            return socket.getLocalPort();
+        } catch (IOException taken) {
+            return freePort();
+        }
+    }
+}

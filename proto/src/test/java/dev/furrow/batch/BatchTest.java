@@ -1,0 +1,167 @@
+package dev.furrow.batch;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.furrow.api.ApiException;
+import dev.furrow.api.Limits;
+import dev.furrow.v1.ErrorCode;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.zip.CRC32C;
+import net.jqwik.api.Arbitraries;
+import net.jqwik.api.Arbitrary;
+import net.jqwik.api.Combinators;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.Provide;
+import net.jqwik.api.constraints.IntRange;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+class BatchTest {
+    private static final long PRODUCER = 0xABCDL;
+
+    record Sample(String key, String tag, Map<String, String> headers, String body) {}
+
+    @Provide
+    Arbitrary<List<Sample>> messages() {
+        Arbitrary<String> text = Arbitraries.strings().withChars("ab é語\n\0").ofMaxLength(20);
+        return Combinators.combine(
+                        text.injectNull(0.5),
+                        text.injectNull(0.5),
+                        Arbitraries.maps(text, text).ofMaxSize(3),
+                        text.map(body -> body.repeat(20)))
+                .as(Sample::new)
+                .list()
+                .ofMinSize(1)
+                .ofMaxSize(30);
+    }
+
+    @Property(seed = "1", tries = 200)
+    void decodesWhatWasEncoded(@ForAll("messages") List<Sample> messages, @ForAll Compression compression) {
+        Batch batch = Batch.parse(encode(messages, compression));
+        batch.validate();
+
+        assertThat(batch.count()).isEqualTo(messages.size());
+        assertThat(decode(batch)).isEqualTo(messages);
+    }
+
+    @Property(seed = "2", tries = 200)
+    void aSliceKeepsItsMessagesAndTheirIds(
+            @ForAll("messages") List<Sample> messages, @ForAll @IntRange(max = 100) int at) {
+        int skip = at % messages.size();
+        int count = (messages.size() - skip + 1) / 2;
+
+        Batch slice = Batch.parse(Batch.parse(encode(messages, Compression.LZ4)).slice(skip, count));
+
+        assertThat(decode(slice)).isEqualTo(messages.subList(skip, skip + count));
+        BatchCursor cursor = slice.cursor();
+        cursor.next();
+        assertThat(cursor.message().id()).isEqualTo("000000000000abcd-" + sequence(skip));
+    }
+
+    @Property(seed = "3", tries = 300)
+    void anyFlippedBitIsRefused(
+            @ForAll("messages") List<Sample> messages, @ForAll Compression compression, @ForAll @IntRange int bit) {
+        ByteBuffer bytes = flip(encode(messages, compression), bit);
+
+        assertRefused(ErrorCode.CORRUPT_BATCH, bytes);
+    }
+
+    /** A producer can put a right checksum on wrong bytes. Whatever passes must decode, for every consumer. */
+    @Property(seed = "4", tries = 3000)
+    void aBatchThatLiesIsRefusedOrDecodes(
+            @ForAll("messages") List<Sample> messages, @ForAll Compression compression, @ForAll @IntRange int bit) {
+        Batch batch;
+        try {
+            batch = Batch.parse(reseal(flip(encode(messages, compression), bit * 31 & Integer.MAX_VALUE)));
+            batch.validate();
+        } catch (ApiException refusal) {
+            assertThat(refusal.code()).isIn(ErrorCode.CORRUPT_BATCH, ErrorCode.TOO_LARGE);
+            return;
+        }
+        assertThat(decode(batch)).hasSize(batch.count());
+    }
+
+    @ParameterizedTest
+    @EnumSource(Compression.class)
+    void aWrongCountOrLengthIsRefused(Compression compression) {
+        List<Sample> two = List.of(plain("x".repeat(500)), plain("y".repeat(500)));
+
+        assertRefused(ErrorCode.CORRUPT_BATCH, reseal(encode(two, compression).putChar(6, (char) 3)));
+        assertRefused(ErrorCode.CORRUPT_BATCH, reseal(encode(two, compression).putChar(6, (char) 1)));
+        assertRefused(ErrorCode.CORRUPT_BATCH, reseal(encode(two, compression).putInt(8, 999)));
+        assertRefused(ErrorCode.CORRUPT_BATCH, reseal(encode(two, compression).putInt(8, 1001)));
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = "NONE", mode = EnumSource.Mode.EXCLUDE)
+    void compressionShrinksTextAndCannotHideAnOversizedBatch(Compression compression) {
+        Sample largest = plain("z".repeat(Limits.BODY_BYTES));
+        ByteBuffer legal = encode(List.of(largest), compression);
+        Batch.parse(legal).validate();
+
+        assertThat(legal.remaining()).isLessThan(Limits.BODY_BYTES / 10);
+        assertRefused(ErrorCode.TOO_LARGE, encode(List.of(plain(largest.body + "z")), compression));
+        assertRefused(ErrorCode.TOO_LARGE, encode(List.of(largest, largest, largest), compression));
+    }
+
+    @Test
+    void bytesShorterThanAHeaderAreRefused() {
+        assertRefused(ErrorCode.CORRUPT_BATCH, ByteBuffer.allocate(0));
+        assertRefused(ErrorCode.CORRUPT_BATCH, ByteBuffer.allocate(Batch.HEADER_BYTES - 1));
+    }
+
+    private static void assertRefused(ErrorCode code, ByteBuffer bytes) {
+        assertThatThrownBy(() -> Batch.parse(bytes).validate())
+                .isInstanceOfSatisfying(
+                        ApiException.class, e -> assertThat(e.code()).isEqualTo(code));
+    }
+
+    private static Sample plain(String body) {
+        return new Sample(null, null, Map.of(), body);
+    }
+
+    private static long sequence(int index) {
+        return 1000L + (long) index * index + index;
+    }
+
+    private static ByteBuffer encode(List<Sample> messages, Compression compression) {
+        BatchBuilder builder = new BatchBuilder(PRODUCER, 0);
+        for (Sample it : messages) {
+            builder.add(
+                    sequence(builder.count()), utf8(it.key), utf8(it.tag), Headers.encode(it.headers), utf8(it.body));
+        }
+        return builder.build(compression).order(ByteOrder.LITTLE_ENDIAN);
+    }
+
+    private static List<Sample> decode(Batch batch) {
+        List<Sample> messages = new ArrayList<>();
+        for (BatchCursor cursor = batch.cursor(); cursor.next(); ) {
+            BatchMessage it = cursor.message();
+            messages.add(new Sample(it.key(), it.tag(), it.headers(), new String(it.body(), UTF_8)));
+        }
+        return messages;
+    }
+
+    private static ByteBuffer flip(ByteBuffer bytes, int bit) {
+        int at = bit / 8 % bytes.remaining();
+        return bytes.put(at, (byte) (bytes.get(at) ^ (1 << (bit % 8))));
+    }
+
+    private static ByteBuffer reseal(ByteBuffer bytes) {
+        CRC32C crc = new CRC32C();
+        crc.update(bytes.slice(4, bytes.remaining() - 4));
+        return bytes.putInt(0, (int) crc.getValue());
+    }
+
+    private static byte[] utf8(String text) {
+        return text == null ? null : text.getBytes(UTF_8);
+    }
+}
