@@ -22,7 +22,6 @@ import java.util.function.LongSupplier;
 /** A running name server. It stores nothing: brokers report everything again after a restart. */
 public final class NameServer implements AutoCloseable {
     private static final long EXPIRY_PERIOD_MILLIS = 100;
-    private static final long CLOSE_SECONDS = 5;
 
     private final Server server;
     private final Address address;
@@ -83,10 +82,6 @@ public final class NameServer implements AutoCloseable {
     @Override
     public void close() {
         timer.shutdownNow();
-        try {
-            server.shutdownNow().awaitTermination(CLOSE_SECONDS, TimeUnit.SECONDS);
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-        }
+        Transport.stop(server);
     }
 }

@@ -1,0 +1,95 @@
+package dev.furrow.node;
+
+import dev.furrow.broker.Broker;
+import dev.furrow.broker.BrokerConfig;
+import dev.furrow.client.Furrow;
+import dev.furrow.gateway.plain.MessagingService;
+import dev.furrow.node.settings.Setting;
+import dev.furrow.node.settings.SettingException;
+import dev.furrow.node.settings.Settings;
+import dev.furrow.rpc.Address;
+import dev.furrow.store.AppendMode;
+import dev.furrow.store.FlushMode;
+import dev.furrow.v1.BrokerStatus;
+import io.grpc.ServerServiceDefinition;
+import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** A broker with its folder, its HTTP port and the plain {@code Messaging} service. */
+public final class BrokerNode implements Node {
+    private final Chassis chassis;
+    private final String name;
+    private final Address httpAddress;
+    private final Broker broker;
+
+    @SuppressWarnings("FutureReturnValueIgnored") // Recording a fault cannot fail.
+    private BrokerNode(Chassis chassis, BrokerConfig config, Address http) throws IOException {
+        this.chassis = chassis;
+        name = config.name();
+        httpAddress = chassis.serveHttp(http);
+        // The service is a client of the broker that hosts it, whose port is known only once it is bound.
+        CompletableFuture<Address> bound = new CompletableFuture<>();
+        MessagingService messaging = chassis.own(new MessagingService(
+                () -> Furrow.connect(Endpoints.local(bound.join()).toString())));
+        List<ServerServiceDefinition> services = chassis.standardServices();
+        services.add(messaging.bindService());
+        broker = chassis.own(Broker.start(config, chassis.meters(), services));
+        // Owned again so that it closes before the broker, while it can still settle what it holds.
+        chassis.own(messaging);
+        bound.complete(broker.address());
+        broker.fault().thenAccept(chassis::fail);
+    }
+
+    /** Starts a broker with values of {@link Setting#OF_BROKER}. Does not wait for its shard to have a leader. */
+    public static BrokerNode start(Settings settings) throws IOException {
+        Endpoints endpoints = Endpoints.of(settings, Setting.BROKER_PORT);
+        BrokerConfig config = config(settings, endpoints);
+        return Chassis.assemble(config.dataDir(), chassis -> new BrokerNode(chassis, config, endpoints.http()));
+    }
+
+    private static BrokerConfig config(Settings settings, Endpoints endpoints) {
+        String name = settings.get(Setting.NAME).orElse("broker-1");
+        try {
+            return new BrokerConfig(
+                    name,
+                    settings.get(Setting.SHARD).orElse(1),
+                    Chassis.folder(settings, name),
+                    endpoints.grpc(),
+                    settings.get(Setting.ADVERTISE).orElseGet(endpoints::defaultAdvertised),
+                    endpoints.raft().port(),
+                    settings.get(Setting.MEMBERS).orElse(List.of()),
+                    settings.get(Setting.NAME_SERVERS)
+                            .orElse(List.of(new Address(Setting.LOOPBACK, Setting.NAME_SERVER_PORT))),
+                    settings.get(Setting.FLUSH).orElse(FlushMode.SYNC),
+                    settings.get(Setting.APPEND).orElse(AppendMode.MMAP),
+                    settings.get(Setting.SEGMENT_SIZE).orElse(BrokerConfig.DEFAULT_SEGMENT_BYTES));
+        } catch (IllegalArgumentException e) {
+            throw new SettingException(String.valueOf(e.getMessage()));
+        }
+    }
+
+    public BrokerStatus status() {
+        return broker.status();
+    }
+
+    @Override
+    public String name() {
+        return name;
+    }
+
+    @Override
+    public Address address() {
+        return broker.address();
+    }
+
+    @Override
+    public Address httpAddress() {
+        return httpAddress;
+    }
+
+    @Override
+    public void close() {
+        chassis.close();
+    }
+}

@@ -1,0 +1,105 @@
+package dev.furrow.node;
+
+import dev.furrow.node.settings.Setting;
+import dev.furrow.node.settings.Settings;
+import dev.furrow.rpc.Address;
+import io.grpc.ServerServiceDefinition;
+import io.grpc.protobuf.services.ProtoReflectionServiceV1;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.binder.jvm.JvmGcMetrics;
+import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
+import io.micrometer.core.instrument.binder.jvm.JvmThreadMetrics;
+import io.micrometer.core.instrument.binder.system.FileDescriptorMetrics;
+import io.micrometer.core.instrument.binder.system.ProcessorMetrics;
+import io.micrometer.core.instrument.binder.system.UptimeMetrics;
+import io.micrometer.prometheusmetrics.PrometheusConfig;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.ConcurrentLinkedDeque;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** What every node has around its server: a folder, meters, health and an HTTP port. Parts close in reverse order. */
+final class Chassis {
+    /** Starts a node's own server, and hands the chassis whatever has to be closed. */
+    interface Engine<N> {
+        N start(Chassis chassis) throws IOException;
+    }
+
+    private static final Logger LOG = LoggerFactory.getLogger(Chassis.class);
+
+    private final Deque<AutoCloseable> parts = new ConcurrentLinkedDeque<>();
+    private final PrometheusMeterRegistry meters = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+    private final Health health = new Health();
+
+    /** Builds a node, or closes every part that was opened and fails. */
+    static <N> N assemble(Path folder, Engine<N> engine) throws IOException {
+        Chassis chassis = new Chassis();
+        try {
+            chassis.own(NodeFolder.claim(folder));
+            chassis.parts.push(chassis.meters::close);
+            N node = engine.start(chassis);
+            chassis.health.serve();
+            return node;
+        } catch (IOException | RuntimeException e) {
+            chassis.close();
+            throw e;
+        }
+    }
+
+    static Path folder(Settings settings, String name) {
+        return settings.get(Setting.DATA)
+                .orElse(Setting.DEFAULT_DATA.resolve(name))
+                .normalize();
+    }
+
+    /** Opens the HTTP port. It comes before the server, so that {@code /health} answers during a long recovery. */
+    Address serveHttp(Address bind) throws IOException {
+        own(new JvmGcMetrics()).bindTo(meters);
+        List.of(
+                        new JvmMemoryMetrics(),
+                        new JvmThreadMetrics(),
+                        new ProcessorMetrics(),
+                        new FileDescriptorMetrics(),
+                        new UptimeMetrics())
+                .forEach(binder -> binder.bindTo(meters));
+        return own(new HttpPort(bind, meters::scrape, health)).address();
+    }
+
+    /** gRPC's health and reflection services, in a list that the caller may add to. */
+    @SuppressWarnings("deprecation") // Many tools still ask for reflection by its v1alpha name.
+    List<ServerServiceDefinition> standardServices() {
+        return new ArrayList<>(List.of(
+                health.service().bindService(),
+                ProtoReflectionServiceV1.newInstance().bindService(),
+                io.grpc.protobuf.services.ProtoReflectionService.newInstance().bindService()));
+    }
+
+    MeterRegistry meters() {
+        return meters;
+    }
+
+    void fail(String cause) {
+        health.fail(cause);
+    }
+
+    <P extends AutoCloseable> P own(P part) {
+        parts.push(part);
+        return part;
+    }
+
+    void close() {
+        health.fail("stopping");
+        for (AutoCloseable part = parts.poll(); part != null; part = parts.poll()) {
+            try {
+                part.close();
+            } catch (Exception e) {
+                LOG.warn("a part of the node did not close cleanly", e);
+            }
+        }
+    }
+}

@@ -1,0 +1,51 @@
+package dev.furrow.node;
+
+import dev.furrow.nameserver.NameServer;
+import dev.furrow.node.settings.Setting;
+import dev.furrow.node.settings.Settings;
+import dev.furrow.rpc.Address;
+import java.io.IOException;
+
+/** A name server with its folder and its HTTP port. */
+public final class NameServerNode implements Node {
+    private final Chassis chassis;
+    private final String name;
+    private final Address httpAddress;
+    private final NameServer server;
+
+    private NameServerNode(Chassis chassis, String name, Endpoints endpoints) throws IOException {
+        this.chassis = chassis;
+        this.name = name;
+        httpAddress = chassis.serveHttp(endpoints.http());
+        server = chassis.own(
+                NameServer.start(endpoints.grpc(), System::nanoTime, chassis.meters(), chassis.standardServices()));
+    }
+
+    /** Starts a name server with values of {@link Setting#OF_NAME_SERVER}. */
+    public static NameServerNode start(Settings settings) throws IOException {
+        String name = settings.get(Setting.NAME).orElse("nameserver-1");
+        Endpoints endpoints = Endpoints.of(settings, Setting.NAME_SERVER_PORT);
+        return Chassis.assemble(
+                Chassis.folder(settings, name), chassis -> new NameServerNode(chassis, name, endpoints));
+    }
+
+    @Override
+    public String name() {
+        return name;
+    }
+
+    @Override
+    public Address address() {
+        return server.address();
+    }
+
+    @Override
+    public Address httpAddress() {
+        return httpAddress;
+    }
+
+    @Override
+    public void close() {
+        chassis.close();
+    }
+}

@@ -1,0 +1,159 @@
+package dev.furrow.node.settings;
+
+import dev.furrow.api.ApiException;
+import dev.furrow.api.Names;
+import dev.furrow.broker.BrokerConfig;
+import dev.furrow.broker.Member;
+import dev.furrow.rpc.Address;
+import dev.furrow.store.AppendMode;
+import dev.furrow.store.FlushMode;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.Function;
+
+/**
+ * The one definition of a setting. Its key {@code http-port} is also the flag {@code --http-port} and the variable
+ * {@code FURROW_HTTP_PORT}. A list is its items with commas between them.
+ *
+ * @param label what help calls the value; empty for a switch
+ */
+public record Setting<T>(String key, String label, String help, Function<String, T> parser) {
+    public static final int NAME_SERVER_PORT = 7700;
+    public static final int BROKER_PORT = 7710;
+    public static final int PORT_MAX = 65_535;
+    public static final String LOOPBACK = "127.0.0.1";
+    public static final Path DEFAULT_DATA = Path.of("furrow-data");
+
+    public static final Setting<String> NAME = new Setting<>(
+            "name",
+            "NAME",
+            "The node's name, unique in the cluster. Default: broker-1 or nameserver-1.",
+            text -> Names.check("node", text));
+    public static final Setting<Path> DATA =
+            new Setting<>("data", "DIR", "The node's folder. Default: ./furrow-data/NAME.", Setting::path);
+    public static final Setting<String> BIND = new Setting<>(
+            "bind",
+            "HOST",
+            "The address to listen on. Default: 127.0.0.1. Beyond loopback it needs --insecure.",
+            Setting::host);
+    public static final Setting<Integer> PORT = new Setting<>(
+            "port", "PORT", "The gRPC port. Default: 7710 for a broker, 7700 for a name server.", Setting::port);
+    public static final Setting<Integer> HTTP_PORT = new Setting<>(
+            "http-port", "PORT", "The port of /metrics and /health. Default: the gRPC port + 1.", Setting::port);
+    public static final Setting<Boolean> INSECURE = new Setting<>(
+            "insecure", "", "Listen beyond loopback, with no encryption and no authentication.", Units::truth);
+    public static final Setting<Integer> SHARD = new Setting<>(
+            "shard",
+            "N",
+            "The number of the broker's shard. Default: 1.",
+            text -> Units.integer(text.replaceFirst("^shard-", ""), 1, 1000));
+    public static final Setting<Integer> RAFT_PORT =
+            new Setting<>("raft-port", "PORT", "The port for replication. Default: the gRPC port + 2.", Setting::port);
+    public static final Setting<List<Address>> ADVERTISE = new Setting<>(
+            "advertise",
+            "HOST:PORT,...",
+            "Where clients reach the gRPC port. Default: the bound address.",
+            listOf(Address::parse));
+    public static final Setting<List<Member>> MEMBERS = new Setting<>(
+            "members",
+            "NAME=HOST:PORT,...",
+            "All 3 or 5 brokers of the shard, with their gRPC ports. Default: none, for a shard of one.",
+            listOf(Setting::member));
+    public static final Setting<List<Address>> NAME_SERVERS = new Setting<>(
+            "name-servers",
+            "HOST:PORT,...",
+            "The name servers to report to. Default: 127.0.0.1:7700.",
+            listOf(Address::parse));
+    public static final Setting<FlushMode> FLUSH = new Setting<>(
+            "flush",
+            "sync|async",
+            "Confirm from the disk (sync, the default) or from the page cache (async).",
+            text -> Units.choice(text, FlushMode.class));
+    public static final Setting<AppendMode> APPEND = new Setting<>(
+            "append",
+            "mmap|channel",
+            "Write the log through its mapping (mmap, the default) or with write calls (channel).",
+            text -> Units.choice(text, AppendMode.class));
+    public static final Setting<Integer> SEGMENT_SIZE = new Setting<>(
+            "segment-size",
+            "SIZE",
+            "The size of new segments, from 1MiB to 1GiB. Default: "
+                    + Units.formatSize(BrokerConfig.DEFAULT_SEGMENT_BYTES) + ".",
+            text -> Units.size(text, 1 << 20, 1 << 30));
+
+    public static final List<Setting<?>> OF_NAME_SERVER = List.of(NAME, DATA, BIND, PORT, HTTP_PORT, INSECURE);
+    public static final List<Setting<?>> OF_BROKER = List.of(
+            NAME,
+            SHARD,
+            DATA,
+            BIND,
+            PORT,
+            HTTP_PORT,
+            RAFT_PORT,
+            INSECURE,
+            ADVERTISE,
+            MEMBERS,
+            NAME_SERVERS,
+            FLUSH,
+            APPEND,
+            SEGMENT_SIZE);
+
+    public String flag() {
+        return "--" + key;
+    }
+
+    public String variable() {
+        return "FURROW_" + key.toUpperCase(Locale.ROOT).replace('-', '_');
+    }
+
+    /** The same setting, described for a command where it means something more. */
+    public Setting<T> withHelp(String otherHelp) {
+        return new Setting<>(key, label, otherHelp, parser);
+    }
+
+    /** Parses {@code text}, or refuses it with a message that starts with {@code origin}. */
+    T parse(String text, String origin) {
+        try {
+            return parser.apply(text.strip());
+        } catch (IllegalArgumentException | ApiException e) {
+            throw new SettingException(origin + ": " + e.getMessage());
+        }
+    }
+
+    private static <T> Function<String, List<T>> listOf(Function<String, T> item) {
+        return text -> Arrays.stream(text.split(",", -1))
+                .map(String::strip)
+                .filter(part -> !part.isEmpty())
+                .map(item)
+                .toList();
+    }
+
+    private static int port(String text) {
+        return Units.integer(text, 0, PORT_MAX);
+    }
+
+    private static Path path(String text) {
+        if (text.isEmpty()) {
+            throw Units.isNot(text, "a path");
+        }
+        return Path.of(text);
+    }
+
+    private static String host(String text) {
+        if (!text.matches("[\\w.:%-]+")) {
+            throw Units.isNot(text, "a host name or an IP address");
+        }
+        return text;
+    }
+
+    private static Member member(String text) {
+        int split = text.indexOf('=');
+        if (split < 0) {
+            throw Units.isNot(text, "a member such as broker-1=host:7710");
+        }
+        return new Member(
+                Names.check("broker", text.substring(0, split).strip()), Address.parse(text.substring(split + 1)));
+    }
+}

@@ -1,0 +1,64 @@
+package dev.furrow.node.settings;
+
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * The values that were given for some settings. Immutable.
+ *
+ * <p>Invariant: every text has been parsed once, so a bad value is refused where it was given and never later.
+ */
+public final class Settings {
+    public static final Settings NONE = new Settings(Map.of());
+
+    private final Map<String, String> texts;
+
+    private Settings(Map<String, String> texts) {
+        this.texts = texts;
+    }
+
+    /** The variables of {@code environment} that name one of {@code known}. An empty one counts as not set. */
+    public static Settings fromEnvironment(List<Setting<?>> known, Map<String, String> environment) {
+        Settings settings = NONE;
+        for (Setting<?> setting : known) {
+            String text = environment.getOrDefault(setting.variable(), "");
+            if (!text.isBlank()) {
+                settings = settings.with(setting, text, setting.variable());
+            }
+        }
+        return settings;
+    }
+
+    /** With {@code value} as it would be given to the setting's flag. */
+    public Settings with(Setting<?> setting, Object value) {
+        return with(setting, value.toString(), setting.flag());
+    }
+
+    Settings with(Setting<?> setting, String text, String origin) {
+        setting.parse(text, origin);
+        return overriddenBy(new Settings(Map.of(setting.key(), text)));
+    }
+
+    public Settings overriddenBy(Settings stronger) {
+        Map<String, String> merged = new LinkedHashMap<>(texts);
+        merged.putAll(stronger.texts);
+        return new Settings(merged);
+    }
+
+    /** Only the values of {@code kept}, in that order. */
+    public Settings only(List<Setting<?>> kept) {
+        Map<String, String> subset = new LinkedHashMap<>();
+        kept.stream().map(Setting::key).filter(texts::containsKey).forEach(key -> subset.put(key, texts.get(key)));
+        return new Settings(subset);
+    }
+
+    public <T> Optional<T> get(Setting<T> setting) {
+        return Optional.ofNullable(texts.get(setting.key())).map(text -> setting.parse(text, setting.key()));
+    }
+
+    Map<String, String> texts() {
+        return texts;
+    }
+}
