@@ -36,6 +36,12 @@ public interface Producer extends AutoCloseable {
         /** How much memory unconfirmed messages may take before {@link #send} waits: 32 MiB by default. */
         Builder bufferBytes(long bytes);
 
+        /**
+         * Makes the failure of one accepted send final: those behind it on its shard fail, and every later one is refused.
+         * A caller who cannot tell when that happens then still leaves no gap in a queue.
+         */
+        Builder stopOnFailure();
+
         Producer build();
     }
 }

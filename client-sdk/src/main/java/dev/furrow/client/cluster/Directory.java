@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** What a connection knows of the cluster: its brokers and its catalog. Safe for any thread. */
 public final class Directory {
@@ -21,6 +22,8 @@ public final class Directory {
     private final Map<Address, List<BrokerRoute>> sources = new HashMap<>();
 
     private volatile Map<Integer, List<BrokerRoute>> shards = Map.of();
+    /** The catalog as it was when a broker last refused ids as outdated. */
+    private volatile @Nullable CatalogStamp doubted;
 
     /** Something read from the catalog, and the stamp that has to travel with its ids. */
     public record Stamped<T>(T value, CatalogStamp stamp) {}
@@ -28,6 +31,18 @@ public final class Directory {
     /** The same object for as long as the catalog stays the same. Takes no lock. */
     public CatalogStamp stamp() {
         return catalog.stamp();
+    }
+
+    void doubtCatalog() {
+        doubted = stamp();
+    }
+
+    void trustCatalog() {
+        doubted = null;
+    }
+
+    boolean isCatalogDoubted() {
+        return stamp().equals(doubted);
     }
 
     /** Reads from one state of the catalog. */

@@ -2,6 +2,7 @@ package dev.furrow.client.cluster;
 
 import dev.furrow.rpc.Address;
 import dev.furrow.v1.BrokerRoute;
+import dev.furrow.v1.ErrorCode;
 import dev.furrow.v1.Role;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -56,8 +57,16 @@ final class LeaderFinder {
         links.remove(link);
     }
 
-    /** A call to {@code suspect} failed in a way that another broker might not. */
-    void doubt(Leader suspect) {
+    /** Doubts whatever the failure of a call to {@code called} puts in doubt. */
+    void failed(Leader called, ErrorCode code) {
+        switch (code) {
+            case NOT_LEADER, UNAVAILABLE, STORAGE_FAILED -> doubt(called);
+            case UNKNOWN_TOPIC, UNKNOWN_GROUP, WRONG_CLUSTER -> directory.doubtCatalog();
+            default -> {}
+        }
+    }
+
+    private void doubt(Leader suspect) {
         if (leader != null && leader.name().equals(suspect.name())) {
             leader = null;
         }

@@ -118,11 +118,7 @@ public final class Link<Q, R> {
             return;
         }
         FurrowException cause = FurrowException.of(Statuses.fromStatus(status.asException(trailers)));
-        switch (cause.code()) {
-            case NOT_LEADER, UNAVAILABLE, STORAGE_FAILED, WRONG_CLUSTER ->
-                requireNonNull(finder).doubt(requireNonNull(leader));
-            default -> {}
-        }
+        requireNonNull(finder).failed(requireNonNull(leader), cause.code());
         end(cause);
     }
 

@@ -55,6 +55,7 @@ public final class Lookup {
             changes = callCatalogShard(AdminGrpc.getGetCatalogMethod(), directory.stamp());
             directory.learn(changes);
         } while (changes.getMore());
+        directory.trustCatalog();
     }
 
     public <Q, R> R callCatalogShard(MethodDescriptor<Q, R> method, Q request) {
@@ -63,6 +64,9 @@ public final class Lookup {
 
     private <T> Stamped<T> find(Function<Catalog, T> query, String name, String kind) {
         Checks.name(kind, name);
+        if (cluster.directory().isCatalogDoubted()) {
+            refresh();
+        }
         try {
             return cluster.directory().read(query);
         } catch (FurrowException notKnownHere) {

@@ -6,12 +6,12 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 
 /** Finds the name that a mistyped one was probably meant to be. */
-final class Spelling {
+public final class Spelling {
     private static final int EDITS_MAX = 2;
 
     private Spelling() {}
 
-    static Optional<String> nearest(String typed, List<String> names) {
+    public static Optional<String> nearest(String typed, List<String> names) {
         String wanted = typed.toLowerCase(Locale.ROOT);
         // In a very short name, two edits make another name.
         int allowed = Math.min(EDITS_MAX, typed.length() / 3);

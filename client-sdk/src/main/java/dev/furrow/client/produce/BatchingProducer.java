@@ -41,11 +41,11 @@ final class BatchingProducer implements Producer, Handles.Handle {
     private long nextSequence;
     private boolean closed;
 
-    BatchingProducer(Cluster cluster, Handles handles, Compression compression, long bufferBytes) {
+    BatchingProducer(Cluster cluster, Handles handles, Compression compression, SendBuffer buffer) {
         this.cluster = cluster;
         this.handles = handles;
         this.compression = compression;
-        buffer = new SendBuffer(bufferBytes, cluster.threads());
+        this.buffer = buffer;
     }
 
     @Override
@@ -108,6 +108,7 @@ final class BatchingProducer implements Producer, Handles.Handle {
 
     private void checkOpen() {
         Checks.require(!closed, "this producer is closed");
+        buffer.checkNotStopped();
     }
 
     private TopicQueues topic(String name) {

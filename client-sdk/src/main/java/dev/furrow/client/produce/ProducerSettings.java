@@ -14,6 +14,7 @@ public final class ProducerSettings implements Producer.Builder {
     private final Handles handles;
     private Compression compression = Compression.NONE;
     private long bufferBytes = 32 << 20;
+    private boolean stopOnFailure;
 
     public ProducerSettings(Cluster cluster, Handles handles) {
         this.cluster = cluster;
@@ -34,8 +35,15 @@ public final class ProducerSettings implements Producer.Builder {
     }
 
     @Override
+    public Producer.Builder stopOnFailure() {
+        stopOnFailure = true;
+        return this;
+    }
+
+    @Override
     public Producer build() {
-        BatchingProducer producer = new BatchingProducer(cluster, handles, compression, bufferBytes);
+        BatchingProducer producer = new BatchingProducer(
+                cluster, handles, compression, new SendBuffer(bufferBytes, stopOnFailure, cluster.threads()));
         handles.add(producer);
         return producer;
     }

@@ -18,13 +18,17 @@ import org.jspecify.annotations.Nullable;
  * cannot wait for other callbacks, so for it only unanswered messages count.
  */
 final class SendBuffer {
+    final boolean stopsOnFailure;
+
     private final long capacityBytes;
     private final ExecutorService callbacks;
     private volatile @Nullable Thread callbackThread;
     private long usedBytes;
     private long answeredBytes;
+    private @Nullable FurrowException stoppedBy;
 
-    SendBuffer(long capacityBytes, Threads threads) {
+    SendBuffer(long capacityBytes, boolean stopsOnFailure, Threads threads) {
+        this.stopsOnFailure = stopsOnFailure;
         this.capacityBytes = capacityBytes;
         callbacks = Executors.newSingleThreadExecutor(task -> {
             Thread thread = threads.newThread("producer", task);
@@ -36,6 +40,19 @@ final class SendBuffer {
     /** A message goes in while there is any room, so one of any size gets its turn. */
     boolean isFull() {
         return usedBytes >= capacityBytes;
+    }
+
+    /** An accepted send has failed. */
+    void failed(FurrowException cause) {
+        if (stopsOnFailure && stoppedBy == null) {
+            stoppedBy = cause;
+        }
+    }
+
+    void checkNotStopped() {
+        if (stoppedBy != null) {
+            throw stoppedBy;
+        }
     }
 
     void take(long bytes) {

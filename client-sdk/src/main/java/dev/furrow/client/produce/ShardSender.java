@@ -2,6 +2,7 @@ package dev.furrow.client.produce;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.furrow.api.ApiException;
 import dev.furrow.api.Limits;
 import dev.furrow.api.Names;
 import dev.furrow.batch.Compression;
@@ -199,6 +200,10 @@ final class ShardSender implements Link.Events<ProduceRequest, ProduceResponse> 
             failures = 0;
             lastFailure = null;
             answer(request, () -> request.complete(response));
+            if (response.getRefusalsCount() > 0 && buffer.stopsOnFailure) {
+                abort(FurrowException.of(
+                        new ApiException(response.getRefusals(0).getFailure())));
+            }
             if (!claimWriting()) {
                 return;
             }
@@ -295,6 +300,7 @@ final class ShardSender implements Link.Events<ProduceRequest, ProduceResponse> 
         written.addAll(unwritten);
         unwritten.clear();
         lastAbort = cause;
+        buffer.failed(cause);
         aborting = !written.isEmpty();
         while (!written.isEmpty()) {
             Request request = written.removeFirst();
