@@ -1,18 +1,16 @@
 package dev.furrow.node.settings;
 
 import dev.furrow.api.Names;
+import dev.furrow.client.cluster.Spelling;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.util.Arrays;
-import java.util.Comparator;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
@@ -128,29 +126,14 @@ public final class SettingsFile {
 
     private Setting<?> find(List<Setting<?>> known, Node keyNode) {
         String key = scalar(keyNode);
-        Setting<?> nearest = known.stream()
-                .min(Comparator.comparingInt(setting -> distance(setting.key(), key.toLowerCase(Locale.ROOT))))
-                .orElseThrow();
-        if (!nearest.key().equals(key)) {
-            throw refusal(keyNode, "no setting " + Names.quote(key) + ". Did you mean \"" + nearest.key() + "\"?");
+        List<String> keys = known.stream().map(Setting::key).toList();
+        if (!keys.contains(key)) {
+            String advice = Spelling.nearest(key.replace('_', '-'), keys)
+                    .map(nearest -> "Did you mean \"" + nearest + "\"?")
+                    .orElse("Use " + String.join(", ", keys));
+            throw refusal(keyNode, "no setting " + Names.quote(key) + ". " + advice);
         }
-        return nearest;
-    }
-
-    /** Levenshtein's edit distance. */
-    private static int distance(String a, String b) {
-        int[] row = new int[b.length() + 1];
-        Arrays.setAll(row, j -> j);
-        for (int i = 1; i <= a.length(); i++) {
-            int diagonal = row[0];
-            row[0] = i;
-            for (int j = 1; j <= b.length(); j++) {
-                int replaced = diagonal + (a.charAt(i - 1) == b.charAt(j - 1) ? 0 : 1);
-                diagonal = row[j];
-                row[j] = Math.min(replaced, Math.min(row[j], row[j - 1]) + 1);
-            }
-        }
-        return row[b.length()];
+        return known.get(keys.indexOf(key));
     }
 
     private String place(Node node) {

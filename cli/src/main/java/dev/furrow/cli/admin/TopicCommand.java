@@ -1,0 +1,130 @@
+package dev.furrow.cli.admin;
+
+import dev.furrow.api.Limits;
+import dev.furrow.api.Names;
+import dev.furrow.cli.shell.Connection;
+import dev.furrow.cli.shell.Json;
+import dev.furrow.cli.shell.Options;
+import dev.furrow.cli.shell.Table;
+import dev.furrow.cli.shell.Terminal;
+import dev.furrow.client.Furrow;
+import dev.furrow.client.TopicDetail;
+import dev.furrow.client.TopicInfo;
+import java.io.IOException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** {@code furrow topic}. */
+@Command(description = "Create, list, show and delete topics.", synopsisSubcommandLabel = "COMMAND")
+public final class TopicCommand {
+    @Command(name = "create", description = "Create a topic. A send never does.")
+    void create(
+            @Parameters(paramLabel = "NAME", description = "The topic.") String name,
+            @Option(names = "--queues", paramLabel = "N", description = "Fixed for good. Default: one on each shard.")
+                    @Nullable
+                    Integer queues,
+            @Mixin Connection connection)
+            throws IOException {
+        if (queues != null) {
+            Options.requireRange("--queues", queues, 1, Limits.QUEUES_PER_TOPIC);
+        }
+        try (Furrow furrow = connection.connect()) {
+            TopicInfo topic = queues == null
+                    ? furrow.admin().createTopic(name)
+                    : furrow.admin().createTopic(name, queues);
+            if (connection.json()) {
+                json(topic).print();
+            } else {
+                Terminal.note("Created topic " + name + " with " + Terminal.count(topic.queues(), "queue") + ".");
+            }
+        }
+    }
+
+    @Command(name = "list", description = "List the topics.")
+    void list(
+            @Option(names = "--names", description = "Print only the names.") boolean namesOnly,
+            @Mixin Connection connection)
+            throws IOException {
+        try (Furrow furrow = connection.connect()) {
+            List<TopicInfo> topics = furrow.admin().topics();
+            if (connection.json()) {
+                new Json()
+                        .put("topics", topics.stream().map(TopicCommand::json).toList())
+                        .print();
+            } else if (namesOnly) {
+                topics.forEach(topic -> Terminal.print(topic.name()));
+            } else {
+                Table table = new Table("TOPIC", "QUEUES", "SHARDS");
+                topics.forEach(topic -> table.row(topic.name(), topic.queues(), String.join(",", shards(topic))));
+                table.print("There are no topics. Create one with 'furrow topic create NAME'.");
+            }
+        }
+    }
+
+    @Command(name = "show", description = "Show a topic's queues and how many messages they hold.")
+    void show(@Parameters(paramLabel = "NAME", description = "The topic.") String name, @Mixin Connection connection)
+            throws IOException {
+        try (Furrow furrow = connection.connect()) {
+            TopicDetail detail = furrow.admin().topic(name);
+            if (connection.json()) {
+                json(detail.topic())
+                        .put("messages", detail.messages())
+                        .put(
+                                "by_queue",
+                                detail.queues().stream().map(TopicCommand::json).toList())
+                        .print();
+                return;
+            }
+            Terminal.print("Topic %s: %s in %s\n"
+                    .formatted(
+                            name,
+                            Terminal.count(detail.messages(), "message"),
+                            Terminal.count(detail.topic().queues(), "queue")));
+            Table table = new Table("QUEUE", "SHARD", "NEXT OFFSET");
+            detail.queues().forEach(queue -> table.row(queue.queue(), Names.shard(queue.shard()), queue.end()));
+            table.print();
+        }
+    }
+
+    @Command(name = "delete", description = "Delete a topic, its messages and every group's progress in it.")
+    void delete(
+            @Parameters(paramLabel = "NAME", description = "The topic.") String name,
+            @Option(names = "--force", description = "Do not ask.") boolean force,
+            @Mixin Connection connection)
+            throws IOException {
+        try (Furrow furrow = connection.connect()) {
+            if (!force) {
+                long messages = furrow.admin().topic(name).messages();
+                Terminal.confirm("delete topic " + name + " and its " + Terminal.count(messages, "message"));
+            }
+            furrow.admin().deleteTopic(name);
+            if (connection.json()) {
+                new Json().put("deleted", name).print();
+            } else {
+                Terminal.note("Deleted topic " + name + ".");
+            }
+        }
+    }
+
+    private static List<String> shards(TopicInfo topic) {
+        return topic.shards().stream().sorted().map(Names::shard).toList();
+    }
+
+    private static Json json(TopicInfo topic) {
+        return new Json()
+                .put("name", topic.name())
+                .put("queues", topic.queues())
+                .put("shards", shards(topic));
+    }
+
+    private static Json json(TopicDetail.Queue queue) {
+        return new Json()
+                .put("queue", queue.queue())
+                .put("shard", Names.shard(queue.shard()))
+                .put("end", queue.end());
+    }
+}

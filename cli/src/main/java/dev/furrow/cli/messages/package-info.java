@@ -1,0 +1,5 @@
+/** The commands that move messages. */
+@NullMarked
+package dev.furrow.cli.messages;
+
+import org.jspecify.annotations.NullMarked;

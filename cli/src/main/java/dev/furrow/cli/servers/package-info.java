@@ -1,0 +1,5 @@
+/** The commands that run nodes. */
+@NullMarked
+package dev.furrow.cli.servers;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,239 @@
+package dev.furrow.deploy;
+
+import static dev.furrow.deploy.Run.await;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.google.common.collect.Lists;
+import com.google.common.io.MoreFiles;
+import com.google.common.io.RecursiveDeleteOption;
+import dev.furrow.node.NodeFolder;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/**
+ * Pipes a file through 3 brokers and one queue to 4 consumers, and kills processes on the way. Each kill comes after
+ * lines have been received, right behind a burst of more, and before the last lines have been written.
+ */
+class FailoverIT {
+    private static final int LINES = 120_000;
+    private static final int BURST_FROM = 40_000;
+    private static final int BURST_TO = 80_000;
+    private static final List<String> BROKERS = List.of("broker-1", "broker-2", "broker-3");
+
+    private static List<String> file;
+
+    private final List<Run> consumers = new ArrayList<>();
+    private Shell shell;
+    private Run cluster;
+
+    /** Furrow's own API and its Java, over and over, with a number on each line. */
+    @BeforeAll
+    static void numberRealText() throws IOException {
+        List<String> text = new ArrayList<>();
+        try (Stream<Path> sources = Files.walk(Path.of("../proto/src/main"))) {
+            for (Path source : sources.filter(Files::isRegularFile).sorted().toList()) {
+                text.addAll(Files.readAllLines(source));
+            }
+        }
+        file = IntStream.range(0, LINES)
+                .mapToObj(n -> n + "\t" + text.get(n % text.size()))
+                .toList();
+    }
+
+    @BeforeEach
+    void startThreeBrokers(@TempDir Path folder) throws Exception {
+        shell = new Shell(folder);
+        cluster = shell.startCluster("--brokers", "3");
+        shell.furrow("topic create lines --queues 1").succeeds();
+    }
+
+    @AfterEach
+    void killEverything() {
+        shell.close();
+    }
+
+    @Test
+    void theLeaderIsKilled() throws Exception {
+        String leader = leader();
+        Run sender = sendUpToTheKill("send lines", line -> line);
+
+        shell.kill(leader);
+
+        finish(sender, BURST_TO);
+        assertThat(leader()).isNotEqualTo(leader);
+        assertThat(cluster.stderr()).contains(leader + " exited with status 137");
+        shell.furrow("broker --config data/" + leader + "/furrow.yaml");
+        await("the old leader following")
+                .until(() -> status().findValuesAsText("role").stream()
+                        .sorted()
+                        .toList()
+                        .equals(List.of("follower", "follower", "leader")));
+    }
+
+    @Test
+    void theLeaderIsKilledWhileTheNameServerIsDown() throws Exception {
+        String leader = leader();
+        Run sender = sendUpToTheKill("send lines", line -> line, "nameserver-1");
+
+        shell.kill(leader);
+
+        shell.export("FURROW_SERVER", String.join(",", shell.address(10), shell.address(20), shell.address(30)));
+        finish(sender, BURST_TO);
+    }
+
+    @Test
+    void everyServerIsKilledAndRestartedUnderLiveClients() throws Exception {
+        Run sender = sendUpToTheKill("send lines", line -> line);
+
+        killAndRestartServers();
+
+        finish(sender, BURST_TO);
+    }
+
+    @Test
+    void everyProcessIsKilledAndRestarted() throws Exception {
+        Run sender = sendUpToTheKill(
+                "send lines --json",
+                line -> JsonNodeFactory.instance.objectNode().put("body", line).toString());
+
+        sender.kill();
+        consumers.forEach(Run::kill);
+        killAndRestartServers();
+
+        List<String> stored = shell.furrow("read lines").succeeds().lines();
+        assertThat(stored.size()).isBetween(sender.lines().size(), BURST_TO).isGreaterThanOrEqualTo(BURST_FROM);
+        assertIsPrefixOfFile(stored);
+        startConsumers();
+        finish(shell.furrow("send lines"), stored.size());
+    }
+
+    @Test
+    void withoutStateARestartRestoresMessagesOffsetsAndProgress() throws Exception {
+        write(shell.furrow("send lines --key k --header h=v"), 0, LINES, line -> line)
+                .succeeds();
+        List<String> first = shell.furrow("receive lines --group workers --count 50000")
+                .succeeds()
+                .lines();
+        Run messages = shell.furrow("read lines --json").succeeds();
+        JsonNode progress = shell.furrow("group show workers --json").succeeds().json();
+        cluster.terminate().succeeds();
+        for (String broker : BROKERS) {
+            MoreFiles.deleteRecursively(shell.path("data/" + broker + "/state"), RecursiveDeleteOption.ALLOW_INSECURE);
+        }
+
+        shell.startCluster();
+
+        assertThat(Files.mismatch(shell.furrow("read lines --json").succeeds().stdoutFile(), messages.stdoutFile()))
+                .isEqualTo(-1);
+        assertThat(shell.furrow("group show workers --json").succeeds().json()).isEqualTo(progress);
+        List<String> all = new ArrayList<>(first);
+        all.addAll(shell.furrow("receive lines --group workers --count 70000")
+                .succeeds()
+                .lines());
+        assertThat(all.size()).isEqualTo(LINES);
+        assertIsPrefixOfFile(all);
+    }
+
+    private Run sendUpToTheKill(String command, UnaryOperator<String> form, String... killedFirst) throws Exception {
+        Run sender = shell.furrow(command);
+        startConsumers();
+        write(sender, 0, BURST_FROM, form);
+        await("the first lines").until(() -> received().size() == BURST_FROM);
+        for (String node : killedFirst) {
+            shell.kill(node);
+        }
+        return write(sender, BURST_FROM, BURST_TO, form);
+    }
+
+    private void startConsumers() throws Exception {
+        for (int i = 0; i < 4; i++) {
+            consumers.add(shell.furrow("receive lines --group workers --lease 2s"));
+        }
+        await("4 consumers").until(() -> subscription().path("consumers").asInt() == 4);
+    }
+
+    private void killAndRestartServers() throws Exception {
+        cluster.kill();
+        // A killed process may hold its lock for a moment longer.
+        await("free folders").ignoreExceptions().untilAsserted(() -> {
+            for (String node : Lists.asList("nameserver-1", BROKERS.toArray(String[]::new))) {
+                NodeFolder.checkFree(shell.path("data/" + node));
+            }
+        });
+        cluster = shell.startCluster();
+    }
+
+    /** Sends the rest, and checks every promise. */
+    private void finish(Run sender, int from) throws Exception {
+        write(sender, from, LINES, line -> line).succeeds();
+        List<String> stored = shell.furrow("read lines").succeeds().lines();
+        assertThat(stored.size()).isEqualTo(LINES);
+        assertIsPrefixOfFile(stored);
+
+        await("every line acked")
+                .until(() -> subscription().at("/by_queue/0/floor").asInt() == LINES);
+        assertThat(received().equals(new HashSet<>(file)))
+                .as("each line received, and nothing else")
+                .isTrue();
+        for (Run consumer : consumers.subList(consumers.size() - 4, consumers.size())) {
+            assertThat(consumer.terminate().succeeds().lines().size())
+                    .as("a consumer's share")
+                    .isPositive();
+        }
+    }
+
+    private static Run write(Run sender, int from, int to, UnaryOperator<String> form) throws IOException {
+        for (List<String> lines : Lists.partition(file.subList(from, to), 500)) {
+            sender.write(String.join("\n", lines.stream().map(form).toList()) + "\n");
+        }
+        return sender;
+    }
+
+    private static void assertIsPrefixOfFile(List<String> lines) {
+        for (int i = 0; i < lines.size(); i++) {
+            assertThat(lines.get(i)).isEqualTo(file.get(i));
+        }
+    }
+
+    private Set<String> received() throws IOException {
+        Set<String> lines = new HashSet<>();
+        for (Run consumer : consumers) {
+            lines.addAll(consumer.lines());
+        }
+        return lines;
+    }
+
+    /** Missing until a consumer has created the group. */
+    private JsonNode subscription() throws Exception {
+        Run show = shell.furrow("group show workers --json");
+        show.process().waitFor();
+        return show.json().at("/subscriptions/0");
+    }
+
+    private JsonNode status() throws Exception {
+        return shell.furrow("cluster status --json").succeeds().json();
+    }
+
+    private String leader() throws Exception {
+        return status().findParents("role").stream()
+                .filter(broker -> broker.get("role").asText().equals("leader"))
+                .map(broker -> broker.get("name").asText())
+                .findFirst()
+                .orElseThrow();
+    }
+}

@@ -1,0 +1,98 @@
+package dev.furrow.deploy;
+
+import dev.furrow.node.Layout;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** A user's shell in a folder, with ports of its own. Closing it kills what it started. */
+final class Shell implements AutoCloseable {
+    private final Path folder;
+    private final int basePort;
+    private final Map<String, String> environment = new HashMap<>();
+    private final List<Run> runs = new ArrayList<>();
+
+    Shell(Path folder) throws IOException {
+        this.folder = folder;
+        basePort = Layout.onFreePorts(1, 2, 3).basePort();
+        environment.put("FURROW_SERVER", address(0));
+        environment.put("FURROW", Distribution.launcher().toString());
+        environment.put("JAVA_HOME", System.getProperty("java.home"));
+        // These processes are too short to repay the optimising compiler.
+        environment.put(
+                "FURROW_JAVA_OPTS",
+                "-XX:TieredStopAtLevel=1 -Djava.io.tmpdir=" + Files.createDirectory(folder.resolve("tmp")));
+    }
+
+    /** The port that lies {@code distance} above the name server's. */
+    int port(int distance) {
+        return basePort + distance;
+    }
+
+    String address(int distance) {
+        return "127.0.0.1:" + port(distance);
+    }
+
+    Path path(String relative) {
+        return folder.resolve(relative);
+    }
+
+    void export(String variable, String value) {
+        environment.put(variable, value);
+    }
+
+    /** Starts {@code furrow} with the words of {@code line}, and then {@code more} as they are. */
+    Run furrow(String line, String... more) throws IOException {
+        return run(Stream.of(new String[] {Distribution.launcher().toString()}, line.split(" ", -1), more)
+                .flatMap(Stream::of)
+                .toList());
+    }
+
+    /** Starts a script, in which {@code "$FURROW"} is the launcher. */
+    Run script(String script) throws IOException {
+        return run(List.of("/bin/sh", "-c", script));
+    }
+
+    /** Runs {@code furrow start} in {@code data/}, and waits until it is ready. */
+    Run startCluster(String... options) throws IOException {
+        return furrow("start --data data --segment-size 4MiB --port " + basePort, options)
+                .prints("Furrow is ready");
+    }
+
+    long pid(String node) throws IOException {
+        return Long.parseLong(
+                Files.readString(path("data/" + node + "/furrow.pid")).strip());
+    }
+
+    /** Sends SIGKILL to a node of the cluster, and waits for it to die. */
+    void kill(String node) throws IOException {
+        ProcessHandle process = ProcessHandle.of(pid(node)).orElseThrow();
+        process.destroyForcibly();
+        Run.await(node + " dead").until(() -> !process.isAlive());
+    }
+
+    private synchronized Run run(List<String> command) throws IOException {
+        Path stdout = folder.resolve(runs.size() + ".out");
+        Path stderr = folder.resolve(runs.size() + ".err");
+        ProcessBuilder builder = new ProcessBuilder(command)
+                .directory(folder.toFile())
+                .redirectOutput(stdout.toFile())
+                .redirectError(stderr.toFile());
+        // The JVM announces the last two on stderr.
+        builder.environment().keySet().removeIf(name -> name.matches("FURROW_.*|JAVA_TOOL_OPTIONS|JDK_JAVA_OPTIONS"));
+        builder.environment().putAll(environment);
+        Run run = new Run(builder.start(), stdout, stderr);
+        runs.add(run);
+        return run;
+    }
+
+    @Override
+    public synchronized void close() {
+        runs.forEach(Run::kill);
+    }
+}
