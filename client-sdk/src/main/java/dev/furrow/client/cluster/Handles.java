@@ -18,11 +18,17 @@ public final class Handles {
         void close();
     }
 
-    public synchronized void add(Handle handle) {
+    public void add(Handle handle) {
+        add(handle, () -> {});
+    }
+
+    /** Runs {@code start} before the connection can close the handle. */
+    public synchronized void add(Handle handle, Runnable start) {
         if (closed) {
             throw Cluster.closed();
         }
         open.add(handle);
+        start.run();
     }
 
     public synchronized void remove(Handle handle) {

@@ -80,8 +80,7 @@ public final class ConsumerSettings implements ConsumerBuilder {
         requireNonNull(handler, "handler");
         StreamListener listener =
                 new StreamListener(cluster, handles, resolve(LISTENER_LEASE), handler, concurrency, limit);
-        handles.add(listener);
-        listener.start();
+        handles.add(listener, listener::start);
         return listener;
     }
 

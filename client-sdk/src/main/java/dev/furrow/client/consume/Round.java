@@ -18,6 +18,9 @@ final class Round {
     /** Keeps a request far below its limit. */
     static final int SETTLEMENTS_MAX = 16_384;
 
+    /** Whether it carries a renewal of held leases. */
+    boolean renews;
+
     private final List<Decision> decisions = new ArrayList<>();
     private final List<LeasedSlice> acked = new ArrayList<>();
     private final List<Settlement> settlements = new ArrayList<>();

@@ -108,8 +108,7 @@ final class Settler {
 
     /** Extends the leases that were already held at the previous call. */
     synchronized void renew() {
-        if (!sealed.isEmpty() || (calling && !open.isEmpty())) {
-            flush();
+        if (!sealed.isEmpty() || open.renews) {
             return; // The leader is slow or away, and renewals would only pile up.
         }
         for (LeasedSlice slice : held) {
@@ -124,6 +123,7 @@ final class Settler {
                         to,
                         Verdict.VERDICT_EXTEND,
                         subscription.request().getLeaseMillis());
+                open.renews = true;
                 added();
                 from = slice.settled.nextClearBit(to);
             }
@@ -154,6 +154,7 @@ final class Settler {
 
     synchronized void rideOn(Link<ConsumeRequest, ConsumeResponse> link) {
         stream = link;
+        flush();
     }
 
     /** Sends nothing more on the stream, whose open rounds are still to be answered. */

@@ -68,8 +68,7 @@ public final class ReaderSettings implements Reader.Builder {
             }
         }
         TopicReader reader = new TopicReader(handles, List.copyOf(cursors.values()));
-        handles.add(reader);
-        reader.start();
+        handles.add(reader, reader::start);
         return reader;
     }
 }
