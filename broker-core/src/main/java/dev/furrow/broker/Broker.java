@@ -20,7 +20,6 @@ import dev.furrow.broker.route.Announcer;
 import dev.furrow.broker.service.AdminService;
 import dev.furrow.broker.service.BrokerService;
 import dev.furrow.broker.service.Gate;
-import dev.furrow.broker.service.UnaryCalls;
 import dev.furrow.broker.state.Clock;
 import dev.furrow.broker.v1.Identity;
 import dev.furrow.rpc.Address;
@@ -83,10 +82,9 @@ public final class Broker implements AutoCloseable {
         announcer = new Announcer(this::route, peerRoutes(config), config.nameServers(), dispatcher, wires::onFault);
         parts.register(announcer::close);
 
-        UnaryCalls calls = new UnaryCalls(wires);
         List<ServerServiceDefinition> services = new ArrayList<>(extra);
-        services.add(new BrokerService(wires, calls, clock, meters).definition());
-        services.add(new AdminService(config.shard(), wires, calls, announcer::knownShards).bindService());
+        services.add(new BrokerService(wires, clock, meters).definition());
+        services.add(new AdminService(config.shard(), wires, announcer::knownShards).bindService());
         services.add(announcer.feed().bindService());
         services.addAll(replication.services());
         Server server = Transport.serve(config.bind(), services);

@@ -19,10 +19,14 @@ import dev.furrow.v1.ErrorCode;
 import dev.furrow.v1.ProgressRequest;
 import dev.furrow.v1.PullRequest;
 import dev.furrow.v1.PullResponse;
+import dev.furrow.v1.ReadRequest;
 import dev.furrow.v1.ReadResponse;
 import dev.furrow.v1.Settlement;
 import dev.furrow.v1.Slice;
 import dev.furrow.v1.SubscriptionProgress;
+import io.grpc.CallOptions;
+import io.grpc.ClientCall;
+import io.grpc.Metadata;
 import io.grpc.stub.StreamObserver;
 import java.io.IOException;
 import java.time.Duration;
@@ -228,6 +232,36 @@ class ConsumeTest extends OneBrokerTest {
             assertFails(ErrorCode.INVALID_REQUEST, () -> client.settle(group, ack, bad));
         }
         assertThat(client.progress(group).getLeased()).isEqualTo(1);
+    }
+
+    @Test
+    void aRequestCannotExtendTheSameMessagesWithoutEnd() {
+        client.send(topic, Collections.nCopies(50_000, "").toArray(String[]::new));
+        Settlement.Builder extend = settlement(client.pull(group, topic, 50_000).get(0), VERDICT_EXTEND)
+                .setMillis(1000);
+
+        assertFails(
+                ErrorCode.TOO_LARGE,
+                () -> client.settle(group, Collections.nCopies(41, extend).toArray(Settlement.Builder[]::new)));
+    }
+
+    @Test
+    void responsesThatNobodyReadsAreBounded() {
+        client.send(topic, "x".repeat(4 << 20));
+        ReadRequest request = client.readRequest(topic, 0).build();
+        try (TestClient stalled = new TestClient(broker.address())) {
+            for (int i = 0; i < 100; i++) {
+                // It never asks for the response, so its flow-control window fills.
+                ClientCall<ReadRequest, ReadResponse> call =
+                        stalled.channel.newCall(BrokerGrpc.getReadMethod(), CallOptions.DEFAULT);
+                call.start(new ClientCall.Listener<>() {}, new Metadata());
+                call.sendMessage(request);
+                call.halfClose();
+            }
+            await().untilAsserted(() -> assertFails(ErrorCode.OVERLOADED, () -> client.broker.read(request)));
+            assertThat(client.send(topic, "sends go on")).isEqualTo(1);
+        }
+        await().ignoreExceptions().until(() -> client.readAll(topic).size() == 2);
     }
 
     @Test

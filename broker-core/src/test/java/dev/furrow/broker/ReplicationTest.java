@@ -24,6 +24,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -123,7 +124,9 @@ class ReplicationTest {
                     .mapToObj(i -> i + "x".repeat(30_000))
                     .toList();
             sent.forEach(body -> shard.client(leader).send(topic, body));
-            assertThat(shard.raftSegments(leader)).as("purged").noneMatch(name -> name.startsWith("log_0-"));
+            assertThat(shard.raftSegments(leader))
+                    .as("purged")
+                    .noneMatch(file -> file.toString().contains("log_0-"));
 
             shard.start(lagging);
             shard.awaitLevel();
@@ -165,6 +168,36 @@ class ReplicationTest {
 
             shard.start(follower);
 
+            shard.awaitLevel();
+            shard.assertSameLogs();
+        }
+    }
+
+    @Test
+    void aTornRaftLogIsCutAndADamagedOneIsNamed() throws IOException {
+        try (TestShard shard = new TestShard(folder, 3, FlushMode.SYNC).startAll()) {
+            int follower = (shard.leader() + 1) % 3;
+            int topic = shard.client(shard.leader()).createTopic("orders", 1);
+            shard.client(shard.leader()).send(topic, "a");
+            shard.awaitLevel();
+            shard.stop(follower);
+            Path open = shard.raftSegments(follower).stream()
+                    .filter(file -> file.toString().contains("inprogress"))
+                    .findAny()
+                    .orElseThrow();
+            byte[] sound = Files.readAllBytes(open);
+            byte[] damaged = sound.clone();
+            damaged[20] ^= 1;
+            // A later sector of an unflushed write reached the disk, and the one in which it starts did not.
+            byte[] torn = Arrays.copyOf(sound, sound.length + 2048);
+            Arrays.fill(torn, torn.length - 512, torn.length, (byte) 7);
+
+            Files.write(open, damaged);
+            assertThatIOException().isThrownBy(() -> shard.start(follower)).withMessageContaining(open + " is damaged");
+            Files.write(open, torn);
+            shard.start(follower);
+
+            shard.client(shard.leader()).send(topic, "b");
             shard.awaitLevel();
             shard.assertSameLogs();
         }

@@ -128,10 +128,9 @@ final class TestShard implements AutoCloseable {
         return folder.resolve(members.get(number).name()).resolve("log");
     }
 
-    List<String> raftSegments(int number) throws IOException {
+    List<Path> raftSegments(int number) throws IOException {
         try (Stream<Path> files = Files.walk(logFolder(number).resolve("raft"))) {
-            return files.map(file -> file.getFileName().toString())
-                    .filter(name -> name.startsWith("log_"))
+            return files.filter(file -> file.getFileName().toString().startsWith("log_"))
                     .toList();
         }
     }

@@ -25,6 +25,12 @@ public final class Placement {
         return queue >= 0 && queue < topic.getQueues() && shardOf(topic, queue) == shard;
     }
 
+    /** How many of a topic's queues live on a shard. */
+    public static int countOn(Topic topic, int shard) {
+        int first = topic.getShardsList().indexOf(shard);
+        return first < 0 ? 0 : (topic.getQueues() - first + topic.getShardsCount() - 1) / topic.getShardsCount();
+    }
+
     public static IntStream queuesOn(Topic topic, int shard) {
         return IntStream.range(0, topic.getQueues()).filter(queue -> shardOf(topic, queue) == shard);
     }

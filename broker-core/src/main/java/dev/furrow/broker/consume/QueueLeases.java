@@ -65,7 +65,9 @@ final class QueueLeases {
         Spans.Span<Integer> again = ready.first();
         long from = again == null ? next : again.from();
         int attempt = again == null ? 1 : again.value() + 1;
-        long to = parcel.add(index, queue, from, again == null ? queue.end() : again.to(), attempt, lease);
+        long room = Subscription.UNSETTLED_CAP - subscription.unsettled;
+        long limit = again == null ? Math.min(queue.end(), next + room) : again.to();
+        long to = parcel.add(index, queue, from, limit, attempt, lease);
         if (again == null) {
             subscription.unsettled += to - from;
             next = to;

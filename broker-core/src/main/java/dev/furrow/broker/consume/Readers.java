@@ -49,6 +49,9 @@ public final class Readers {
     public Runnable read(ReadRequest request, Outlet outlet) throws IOException {
         Topic topic = new Lookup(state.catalog(), request.getCatalog()).topic(request.getTopicId());
         checkWait(request.getWaitMillis());
+        if (request.getFromCount() > topic.getQueues()) {
+            throw ApiException.invalid("a read names more queues than its topic has");
+        }
         for (QueueOffset from : request.getFromList()) {
             Lookup.checkQueue(topic, from.getQueue(), shard);
             if (from.getOffset() < 0) {

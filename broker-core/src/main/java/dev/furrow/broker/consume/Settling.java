@@ -6,6 +6,7 @@ import dev.furrow.broker.state.Progress;
 import dev.furrow.broker.v1.Mark;
 import dev.furrow.broker.v1.Standing;
 import dev.furrow.broker.v1.Standing.State;
+import dev.furrow.v1.ErrorCode;
 import dev.furrow.v1.Group;
 import dev.furrow.v1.SettleResponse;
 import dev.furrow.v1.Settlement;
@@ -16,6 +17,8 @@ import java.util.List;
 
 /** Carries out one request's settlements, and collects the marks that record them. */
 final class Settling {
+    private static final long MAX_CHANGED = 2 * Subscription.UNSETTLED_CAP;
+
     final List<Mark> marks = new ArrayList<>();
     final SettleResponse.Builder response = SettleResponse.newBuilder();
     long ackedMessages;
@@ -25,6 +28,15 @@ final class Settling {
     /** A bad settlement refuses the whole request, before anything has changed. */
     Settling(Group group, List<Settlement> settlements, Subscriptions subscriptions) {
         this.group = group;
+        // An ack removes what it touches, but the other verdicts can touch the same ranges again and again.
+        long changed = settlements.stream()
+                .filter(settlement -> settlement.getVerdict() != Verdict.VERDICT_ACK)
+                .mapToLong(settlement -> Integer.toUnsignedLong(settlement.getCount()))
+                .sum();
+        if (changed > MAX_CHANGED) {
+            throw new ApiException(
+                    ErrorCode.TOO_LARGE, "a request may fail, release or extend at most " + MAX_CHANGED + " messages");
+        }
         Subscription[] targets = new Subscription[settlements.size()];
         for (int i = 0; i < targets.length; i++) {
             Subscription found =

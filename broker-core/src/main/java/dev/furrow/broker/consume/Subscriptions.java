@@ -1,6 +1,7 @@
 package dev.furrow.broker.consume;
 
 import dev.furrow.api.ApiException;
+import dev.furrow.api.Placement;
 import dev.furrow.broker.state.Progress;
 import dev.furrow.broker.state.ShardState;
 import dev.furrow.broker.v1.Mark;
@@ -16,6 +17,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The subscriptions that this leader has used. Each is built from the committed progress when it is first needed. */
 final class Subscriptions {
+    /** Each takes a few hundred bytes of the heap. */
+    private static final long MAX_SUBSCRIBED_QUEUES = 1_000_000;
+
     private final int shard;
     private final ShardState state;
     private final Timers timers;
@@ -23,11 +27,14 @@ final class Subscriptions {
     /** By topic id and group id. */
     private final Map<Integer, Map<Integer, Subscription>> live = new HashMap<>();
 
+    private long subscribedQueues;
+
     Subscriptions(int shard, ShardState state, Timers timers, ProgressLog log) {
         this.shard = shard;
         this.state = state;
         this.timers = timers;
         this.log = log;
+        subscribedQueues = countQueues();
     }
 
     /** Null if the group has not subscribed to the topic, or either is gone. */
@@ -49,6 +56,14 @@ final class Subscriptions {
 
     /** Starts a subscription at a time, and adds the marks that pass over what came before. */
     Subscription create(int groupId, Topic topic, long startMillis, List<Mark> marks) throws IOException {
+        long queues = Placement.countOn(topic, shard);
+        if (subscribedQueues + queues > MAX_SUBSCRIBED_QUEUES) {
+            throw new ApiException(
+                    ErrorCode.TOO_LARGE,
+                    "a shard keeps progress for at most " + MAX_SUBSCRIBED_QUEUES
+                            + " pairs of a group and a queue: delete groups that are no longer used");
+        }
+        subscribedQueues += queues;
         Subscription subscription = add(groupId, topic, Map.of());
         for (QueueLeases leases : subscription.queues()) {
             long start = state.queues().offsetAt(leases.queue, startMillis);
@@ -77,7 +92,6 @@ final class Subscriptions {
         Map<Integer, Subscription> ofTopic = live.remove(id);
         if (ofTopic != null) {
             ofTopic.values().forEach(subscription -> end(subscription, ErrorCode.UNKNOWN_TOPIC, "topic"));
-            return;
         }
         for (Map<Integer, Subscription> byGroup : live.values()) {
             Subscription ofGroup = byGroup.remove(id);
@@ -85,6 +99,13 @@ final class Subscriptions {
                 end(ofGroup, ErrorCode.UNKNOWN_GROUP, "group");
             }
         }
+        subscribedQueues = countQueues();
+    }
+
+    private long countQueues() {
+        return state.subscribedTopics()
+                .mapToLong(topic -> Placement.countOn(topic, shard))
+                .sum();
     }
 
     private static void end(Subscription subscription, ErrorCode code, String kind) {

@@ -3,6 +3,7 @@ package dev.furrow.broker.raft;
 import static java.util.Objects.requireNonNull;
 
 import dev.furrow.broker.replica.Leadership;
+import dev.furrow.store.DamageException;
 import dev.furrow.store.FlushMode;
 import dev.furrow.store.log.CommitLog;
 import dev.furrow.store.log.EntryRef;
@@ -27,7 +28,6 @@ import org.apache.ratis.statemachine.TransactionContext;
 import org.apache.ratis.statemachine.impl.BaseStateMachine;
 import org.apache.ratis.thirdparty.com.google.protobuf.ByteString;
 import org.apache.ratis.thirdparty.com.google.protobuf.UnsafeByteOperations;
-import org.apache.ratis.util.LifeCycle;
 import org.jspecify.annotations.Nullable;
 
 /** Turns Ratis's callbacks into calls on the {@link RaftedLog}. */
@@ -51,8 +51,8 @@ final class LogStateMachine extends BaseStateMachine {
 
         void onFault(Throwable fault);
 
-        /** Brings the log up to date without Raft. Gives the point it reached, or null if there was nothing to do. */
-        CompletableFuture<@Nullable TermIndex> catchUp();
+        /** The leader has purged entries that this broker has not applied. */
+        void onTooFarBehind();
     }
 
     private final RaftedLog rafted;
@@ -60,7 +60,6 @@ final class LogStateMachine extends BaseStateMachine {
     private final Flusher flusher;
     private final FlushMode mode;
     private final Host host;
-    private volatile LifeCycle.State lifeCycleState = LifeCycle.State.RUNNING;
 
     LogStateMachine(RaftedLog rafted, CommitLog log, Flusher flusher, FlushMode mode, Host host) {
         this.rafted = rafted;
@@ -73,7 +72,10 @@ final class LogStateMachine extends BaseStateMachine {
     @Override
     public void initialize(RaftServer server, RaftGroupId group, RaftStorage storage) throws IOException {
         super.initialize(server, group, storage);
-        reinitialize();
+        SnapshotInfo snapshot = getLatestSnapshot();
+        if (snapshot != null) {
+            setLastAppliedTermIndex(snapshot.getTermIndex());
+        }
     }
 
     // Appending
@@ -95,7 +97,7 @@ final class LogStateMachine extends BaseStateMachine {
     @Override
     public TransactionContext preAppendTransaction(TransactionContext transaction) throws IOException {
         if (transaction.getClientRequest().getMessage() instanceof Submission submission) {
-            long term = getServer().join().getDivision(getGroupId()).getInfo().getCurrentTerm();
+            long term = division().getInfo().getCurrentTerm();
             if (submission.leadership.isOver()
                     || submission.leadership.term() != term
                     || submission.entry.position() != log.end()) {
@@ -126,18 +128,17 @@ final class LogStateMachine extends BaseStateMachine {
     /** Ratis keeps the result for an unknown time, so it must not be a slice of a mapping. */
     @Override
     public CompletableFuture<ByteString> read(LogEntryProto entry, @Nullable TransactionContext transaction) {
-        if (transaction != null && transaction.getClientRequest() != null) {
-            if (transaction.getClientRequest().getMessage() instanceof Submission submission) {
-                return CompletableFuture.completedFuture(submission.bytes);
-            }
+        RaftClientRequest request = transaction == null ? null : transaction.getClientRequest();
+        if (request != null && request.getMessage() instanceof Submission submission) {
+            return CompletableFuture.completedFuture(submission.bytes);
         }
         Point applied = rafted.applied();
         try {
             byte[] bytes = log.copy(requireNonNull(Point.target(entry)));
             return CompletableFuture.completedFuture(UnsafeByteOperations.unsafeWrap(bytes));
         } catch (IOException e) {
-            // A former leader may be reading an entry that has just been replaced. That is no damage.
-            if (entry.getIndex() <= applied.index() && isLeading()) {
+            // A former leader may be interrupted, or be reading an entry that has just been replaced.
+            if (e instanceof DamageException && entry.getIndex() <= applied.index() && isCurrent(entry)) {
                 host.onFault(e);
             }
             throw new UncheckedIOException(e);
@@ -148,7 +149,9 @@ final class LogStateMachine extends BaseStateMachine {
 
     @Override
     public CompletableFuture<Message> applyTransaction(TransactionContext transaction) {
-        applied(transaction.getLogEntry(), Point.target(transaction.getLogEntry()));
+        LogEntryProto entry = transaction.getLogEntry();
+        rafted.apply(entry.getTerm(), entry.getIndex(), Point.target(entry));
+        updateLastAppliedTermIndex(entry.getTerm(), entry.getIndex());
         return CompletableFuture.completedFuture(Message.EMPTY);
     }
 
@@ -159,19 +162,11 @@ final class LogStateMachine extends BaseStateMachine {
         host.onRoleChange();
     }
 
-    private void applied(LogEntryProto entry, @Nullable EntryRef target) {
-        rafted.apply(entry.getTerm(), entry.getIndex(), target);
-        updateLastAppliedTermIndex(entry.getTerm(), entry.getIndex());
-    }
-
     // Snapshots
 
     @Override
     public long takeSnapshot() throws IOException {
-        TermIndex known = getLastAppliedTermIndex();
-        rafted.saveSnapshot(rafted.applied());
-        // A catch-up may have run ahead of Ratis, which refuses a snapshot past what it has applied.
-        return known.getIndex();
+        return rafted.saveSnapshot();
     }
 
     @Override
@@ -182,26 +177,10 @@ final class LogStateMachine extends BaseStateMachine {
 
     @Override
     public CompletableFuture<@Nullable TermIndex> notifyInstallSnapshotFromLeader(RoleInfoProto role, TermIndex first) {
-        return host.catchUp();
-    }
-
-    @Override
-    public void pause() {
-        lifeCycleState = LifeCycle.State.PAUSED;
-    }
-
-    @Override
-    public void reinitialize() {
-        SnapshotInfo snapshot = getLatestSnapshot();
-        if (snapshot != null) {
-            setLastAppliedTermIndex(snapshot.getTermIndex());
+        if (first.getIndex() > rafted.applied().index() + 1) {
+            host.onTooFarBehind();
         }
-        lifeCycleState = LifeCycle.State.RUNNING;
-    }
-
-    @Override
-    public LifeCycle.State getLifeCycleState() {
-        return lifeCycleState;
+        return CompletableFuture.completedFuture(null);
     }
 
     // Events
@@ -222,12 +201,16 @@ final class LogStateMachine extends BaseStateMachine {
         host.onFault(cause);
     }
 
-    private boolean isLeading() {
+    private boolean isCurrent(LogEntryProto entry) {
         try {
-            return getServer().join().getDivision(getGroupId()).getInfo().isLeader();
+            return division().getRaftLog().contains(TermIndex.valueOf(entry));
         } catch (IOException closed) {
             return false;
         }
+    }
+
+    private RaftServer.Division division() throws IOException {
+        return getServer().join().getDivision(getGroupId());
     }
 
     private static ByteString data(LogEntryProto entry) {

@@ -20,36 +20,35 @@ import java.nio.ByteBuffer;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.function.Consumer;
-import java.util.function.Function;
-import java.util.function.Supplier;
 
 /** Answers the other brokers of the shard. Both calls may block, so they leave the network thread. */
 final class PeerService extends PeerGrpc.PeerImplBase {
     private static final int FETCH_BYTES = 4 << 20;
 
-    private final CommitLog log;
-    private final Supplier<Point> applied;
-    private final Function<HelloRequest, HelloResponse> greeter;
-    private final Executor executor;
-    private final Consumer<Throwable> onFault;
+    /** What the service asks of the replication around it. */
+    interface Host {
+        HelloResponse greet(HelloRequest request);
 
-    PeerService(
-            CommitLog log,
-            Supplier<Point> applied,
-            Function<HelloRequest, HelloResponse> greeter,
-            Executor executor,
-            Consumer<Throwable> onFault) {
+        Point applied();
+
+        long configurationIndex();
+
+        void onFault(Throwable fault);
+    }
+
+    private final CommitLog log;
+    private final Host host;
+    private final Executor executor;
+
+    PeerService(CommitLog log, Host host, Executor executor) {
         this.log = log;
-        this.applied = applied;
-        this.greeter = greeter;
+        this.host = host;
         this.executor = executor;
-        this.onFault = onFault;
     }
 
     @Override
     public void hello(HelloRequest request, StreamObserver<HelloResponse> response) {
-        answer(response, () -> greeter.apply(request));
+        answer(response, () -> host.greet(request));
     }
 
     @Override
@@ -58,26 +57,27 @@ final class PeerService extends PeerGrpc.PeerImplBase {
     }
 
     private FetchResponse entriesAfter(EntryRef after) throws IOException {
-        Point point = applied.get();
+        Point point = host.applied();
         if (after.end() > point.entry().end() || !log.holds(after)) {
             throw ApiException.invalid("this broker has not committed " + after);
         }
-        FetchResponse.Builder response = FetchResponse.newBuilder();
+        FetchResponse.Builder response =
+                FetchResponse.newBuilder().setApplied(point.toProto()).setConfigurationIndex(host.configurationIndex());
         EntryRef last = after;
         while (!last.equals(point.entry())) {
             try (Segment segment = log.pin(last.end())) {
                 ByteBuffer entry = log.entryAfter(last, segment);
                 if (!last.equals(after) && Entry.ref(entry).end() - after.end() > FETCH_BYTES) {
-                    return response.build();
+                    break;
                 }
                 last = Entry.ref(entry);
                 response.addEntries(ByteString.copyFrom(entry));
             } catch (DamageException e) {
-                onFault.accept(e);
+                host.onFault(e);
                 throw e;
             }
         }
-        return response.setReached(point.toProto()).build();
+        return response.build();
     }
 
     private <T> void answer(StreamObserver<T> response, Callable<T> work) {

@@ -14,7 +14,6 @@ import dev.furrow.rpc.Transport;
 import dev.furrow.store.log.EntryRef;
 import io.grpc.ManagedChannel;
 import io.grpc.StatusRuntimeException;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -22,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -87,10 +87,12 @@ final class Peers implements AutoCloseable {
                 .toList();
     }
 
-    FetchResponse fetch(String name, EntryRef after) throws IOException {
+    /** Null if the peer gives no answer. */
+    @Nullable
+    FetchResponse fetch(String name, EntryRef after) {
         ManagedChannel channel = channels.get(name);
         if (channel == null) {
-            throw new IOException("no leader is known");
+            return null;
         }
         try {
             return stub(channel, 30)
@@ -98,7 +100,8 @@ final class Peers implements AutoCloseable {
                             .setAfter(ByteString.copyFrom(Point.encode(after)))
                             .build());
         } catch (StatusRuntimeException e) {
-            throw new IOException("cannot fetch from " + name + ": " + e.getMessage(), e);
+            note(name, Statuses.fromStatus(e).failure().getMessage());
+            return null;
         }
     }
 

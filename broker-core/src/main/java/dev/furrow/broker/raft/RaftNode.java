@@ -10,12 +10,15 @@ import dev.furrow.store.log.EntryRef;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
+import org.apache.ratis.conf.Parameters;
+import org.apache.ratis.grpc.GrpcConfigKeys;
 import org.apache.ratis.protocol.ClientId;
 import org.apache.ratis.protocol.Message;
 import org.apache.ratis.protocol.RaftClientAsynchronousProtocol;
@@ -29,6 +32,7 @@ import org.apache.ratis.protocol.SetConfigurationRequest;
 import org.apache.ratis.server.DivisionInfo;
 import org.apache.ratis.server.RaftConfiguration;
 import org.apache.ratis.server.RaftServer;
+import org.apache.ratis.server.raftlog.RaftLog;
 import org.apache.ratis.server.storage.RaftStorage;
 import org.apache.ratis.thirdparty.com.google.protobuf.UnsafeByteOperations;
 import org.apache.ratis.util.ExitUtils;
@@ -52,17 +56,25 @@ final class RaftNode implements Closeable {
         groupId = groupId(identity);
         boolean founder = identity.getFoundersList().contains(member(identity));
         List<RaftMember> peers = founder ? identity.getFoundersList() : List.of();
+        CompletableFuture<RaftLog> raftLog = new CompletableFuture<>();
+        DurableReplies replies = new DurableReplies(
+                () -> raftLog.isDone() ? raftLog.join().getFlushIndex() : RaftLog.INVALID_LOG_INDEX,
+                currentFolder(identity, settings));
+        Parameters parameters = new Parameters();
+        GrpcConfigKeys.Server.setServicesCustomizer(parameters, (builder, types) -> builder.intercept(replies));
         server = RaftServer.newBuilder()
                 .setServerId(RaftPeerId.valueOf(peerId(identity)))
                 .setGroup(RaftGroup.valueOf(
                         groupId, peers.stream().map(RaftNode::peer).toList()))
                 .setOption(RaftStorage.StartupOption.RECOVER)
                 .setProperties(settings.properties())
+                .setParameters(parameters)
                 .setStateMachine(machine)
                 .build();
         try {
             server.start();
             division = server.getDivision(groupId);
+            raftLog.complete(division.getRaftLog());
         } catch (IOException | RuntimeException e) {
             server.close();
             throw new IOException("cannot start Raft in " + settings.folder() + ": " + e.getMessage(), e);
@@ -70,11 +82,16 @@ final class RaftNode implements Closeable {
     }
 
     /** Drawn from the founders' disk ids, so that no other shard, past or present, has the same. */
-    static RaftGroupId groupId(Identity identity) {
+    private static RaftGroupId groupId(Identity identity) {
         List<String> founders =
                 identity.getFoundersList().stream().map(RaftMember::getPeerId).toList();
         return RaftGroupId.valueOf(
                 UUID.nameUUIDFromBytes(String.join(",", founders).getBytes(UTF_8)));
+    }
+
+    /** Where Ratis keeps its votes and its log. */
+    static Path currentFolder(Identity identity, RaftSettings settings) {
+        return settings.folder().resolve(groupId(identity).getUuid() + "/current");
     }
 
     static String peerId(Identity identity) {
@@ -94,6 +111,16 @@ final class RaftNode implements Closeable {
 
     DivisionInfo info() {
         return division.getInfo();
+    }
+
+    /** The name of the broker that leads, or empty. */
+    String leader() {
+        RaftPeerId leader = info().getLeaderId();
+        return leader == null ? "" : nameOf(leader.toString());
+    }
+
+    long configurationIndex() {
+        return division.getRaftConf().getLogEntryIndex();
     }
 
     /** The peer ids that vote, or none while that is changing. */

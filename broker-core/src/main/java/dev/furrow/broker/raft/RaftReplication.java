@@ -1,15 +1,11 @@
 package dev.furrow.broker.raft;
 
-import static java.util.Objects.requireNonNull;
-
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
-import com.google.protobuf.ByteString;
 import dev.furrow.api.ApiException;
 import dev.furrow.api.Names;
 import dev.furrow.broker.replica.IdentityFile;
 import dev.furrow.broker.replica.Leadership;
 import dev.furrow.broker.replica.Replication;
-import dev.furrow.broker.v1.FetchResponse;
 import dev.furrow.broker.v1.HelloRequest;
 import dev.furrow.broker.v1.HelloResponse;
 import dev.furrow.broker.v1.Identity;
@@ -19,7 +15,6 @@ import dev.furrow.rpc.Transport;
 import dev.furrow.store.Loop;
 import dev.furrow.store.SealedFile;
 import dev.furrow.store.log.CommitLog;
-import dev.furrow.store.log.EntryRef;
 import dev.furrow.store.log.Flusher;
 import io.grpc.ServerServiceDefinition;
 import java.io.IOException;
@@ -29,17 +24,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableMap;
 import java.util.Set;
 import java.util.concurrent.ArrayBlockingQueue;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicReference;
-import org.apache.ratis.protocol.RaftPeerId;
 import org.apache.ratis.server.DivisionInfo;
-import org.apache.ratis.server.protocol.TermIndex;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -48,7 +38,7 @@ import org.slf4j.LoggerFactory;
  * A broker's life in a replicated shard. One loop watches Ratis and hands out leaderships. Another, which may block on
  * peers, founds or joins the group and catches up.
  */
-public final class RaftReplication implements Replication, LogStateMachine.Host {
+public final class RaftReplication implements Replication, LogStateMachine.Host, PeerService.Host {
     private static final Logger LOG = LoggerFactory.getLogger(RaftReplication.class);
     /** Each Raft entry costs hundreds of microseconds, so a few large ones beat many small ones. */
     private static final int WINDOW = 3;
@@ -60,13 +50,10 @@ public final class RaftReplication implements Replication, LogStateMachine.Host 
     private final CommitLog log;
     private final Listener listener;
     private final Set<String> peerNames;
-    private final RaftedLog rafted;
     private final Peers peers;
     private final Flusher flusher;
     private final Loop watcher = new Loop("furrow-raft-watcher", this::watch, this::onFault);
     private final Loop joiner = new Loop("furrow-raft-joiner", this::join, this::onFault);
-    private final AtomicReference<@Nullable CompletableFuture<@Nullable TermIndex>> wantedCatchUp =
-            new AtomicReference<>();
     private final ExecutorService peerCalls = new ThreadPoolExecutor(
             2,
             2,
@@ -78,7 +65,9 @@ public final class RaftReplication implements Replication, LogStateMachine.Host 
                     .setDaemon(true)
                     .build());
 
+    private volatile RaftedLog rafted;
     private volatile @Nullable RaftNode node;
+    private volatile boolean tooFarBehind;
     private volatile Place place = new Place(0, "", false);
     private volatile boolean caughtUp;
     private volatile boolean withdrawn;
@@ -94,12 +83,8 @@ public final class RaftReplication implements Replication, LogStateMachine.Host 
         this.log = log;
         this.listener = listener;
         checkPortIsFree(settings.bind());
-        Path folder = Files.createDirectories(settings.folder());
-        SealedFile.syncFolder(folder.resolveSibling(""));
-        Path current = folder.resolve(RaftNode.groupId(identity.get()).getUuid() + "/current");
-        Point snapshot = Point.loadSnapshot(folder);
-        NavigableMap<Long, EntryRef> unapplied = Reconciliation.run(current, snapshot, log);
-        rafted = new RaftedLog(log, folder, snapshot, unapplied, listener);
+        SealedFile.syncFolder(Files.createDirectories(settings.folder()).resolveSibling(""));
+        rafted = reconcile();
         flusher = new Flusher(log, position -> {}, listener::onFault);
         this.peers = new Peers(peers);
         peerNames = Set.copyOf(peers.keySet());
@@ -116,7 +101,7 @@ public final class RaftReplication implements Replication, LogStateMachine.Host 
 
     @Override
     public List<ServerServiceDefinition> services() {
-        return List.of(new PeerService(log, rafted::applied, this::greet, peerCalls, this::onFault).bindService());
+        return List.of(new PeerService(log, this, peerCalls).bindService());
     }
 
     @Override
@@ -141,6 +126,7 @@ public final class RaftReplication implements Replication, LogStateMachine.Host 
     private long watch() throws IOException {
         RaftNode running = node;
         if (running == null) {
+            moveTo(new Place(place.term(), "", false));
             return Loop.UNTIL_WOKEN;
         }
         if (withdrawn) {
@@ -149,7 +135,7 @@ public final class RaftReplication implements Replication, LogStateMachine.Host 
         }
         DivisionInfo info = running.info();
         // Ratis closes itself on some faults without telling the state machine.
-        if (!info.isAlive()) {
+        if (!info.isAlive() && running.equals(node)) {
             throw new IOException("Raft has stopped; the log above has the cause");
         }
         long term = info.getCurrentTerm();
@@ -159,19 +145,22 @@ public final class RaftReplication implements Replication, LogStateMachine.Host 
         } else {
             rafted.endLeadership();
         }
-        RaftPeerId leader = info.getLeaderId();
-        Place now = new Place(term, leader == null ? "" : RaftNode.nameOf(leader.toString()), caughtUp);
+        moveTo(new Place(term, running.leader(), caughtUp));
+        return POLL_NANOS;
+    }
+
+    private void moveTo(Place now) {
         if (!now.equals(place)) {
             place = now;
             listener.onChange();
         }
-        return POLL_NANOS;
     }
 
     private long join() throws IOException {
-        CompletableFuture<@Nullable TermIndex> wanted = wantedCatchUp.getAndSet(null);
-        if (wanted != null) {
-            fetchAll(wanted);
+        RaftNode running = node;
+        if (tooFarBehind && running != null && !withdrawn) {
+            tooFarBehind = false;
+            catchUp(running);
         }
         if (caughtUp || withdrawn) {
             return Loop.UNTIL_WOKEN;
@@ -203,32 +192,38 @@ public final class RaftReplication implements Replication, LogStateMachine.Host 
         return POLL_NANOS;
     }
 
-    private void fetchAll(CompletableFuture<@Nullable TermIndex> result) throws IOException {
+    private void catchUp(RaftNode running) throws IOException {
+        Point applied = rafted.applied();
+        CatchUp catchUp = CatchUp.plan(peers, running.leader(), applied, running.configurationIndex());
+        if (catchUp == null) {
+            return; // The leader says so again if it still matters.
+        }
+        LOG.info(
+                "Fetching the log from {}, after position {}",
+                running.leader(),
+                applied.entry().end());
         caughtUp = false;
         catchUpIndex = Long.MAX_VALUE;
+        node = null;
         watcher.wake();
-        RaftPeerId leader = requireNonNull(node).info().getLeaderId();
-        String source = leader == null ? "" : RaftNode.nameOf(leader.toString());
-        EntryRef last = rafted.applied().entry();
-        LOG.info("Fetching the log from {}, after position {}", source, last.end());
-        FetchResponse response;
-        do {
-            try {
-                response = peers.fetch(source, last);
-            } catch (IOException e) {
-                result.completeExceptionally(e); // Ratis asks again.
-                return;
-            }
-            for (ByteString entry : response.getEntriesList()) {
-                last = rafted.adopt(last, entry.asReadOnlyByteBuffer());
-            }
-            flusher.requestIfBehind();
-        } while (!response.hasReached());
-        Point reached = Point.of(response.getReached());
-        result.complete(rafted.install(reached) ? reached.getTermIndex() : null);
+        running.close();
+        Point reached = catchUp.run(log, flusher);
+        if (reached != null && reached.index() > rafted.snapshot().index()) {
+            reached.saveAsSnapshot(settings.folder());
+        }
+        rafted = reconcile();
+        listener.onCommit(rafted.applied().entry().end());
+        tooFarBehind = false;
     }
 
-    private HelloResponse greet(HelloRequest request) {
+    private RaftedLog reconcile() throws IOException {
+        Point snapshot = Point.loadSnapshot(settings.folder());
+        Path current = RaftNode.currentFolder(identity.get(), settings);
+        return new RaftedLog(log, settings.folder(), snapshot, Reconciliation.run(current, snapshot, log), listener);
+    }
+
+    @Override
+    public HelloResponse greet(HelloRequest request) {
         Identity self = identity.get();
         Identity caller = request.getCaller();
         if (caller.getShard() != self.getShard()
@@ -249,11 +244,20 @@ public final class RaftReplication implements Replication, LogStateMachine.Host 
     }
 
     @Override
-    public CompletableFuture<@Nullable TermIndex> catchUp() {
-        CompletableFuture<@Nullable TermIndex> result = new CompletableFuture<>();
-        wantedCatchUp.set(result);
+    public Point applied() {
+        return rafted.applied();
+    }
+
+    @Override
+    public long configurationIndex() {
+        RaftNode running = node;
+        return running == null ? Long.MIN_VALUE : running.configurationIndex();
+    }
+
+    @Override
+    public void onTooFarBehind() {
+        tooFarBehind = true;
         joiner.wake();
-        return result;
     }
 
     @Override

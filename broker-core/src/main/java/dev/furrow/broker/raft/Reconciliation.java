@@ -3,6 +3,7 @@ package dev.furrow.broker.raft;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import com.google.common.collect.Lists;
 import dev.furrow.store.DamageException;
 import dev.furrow.store.SealedFile;
 import dev.furrow.store.log.CommitLog;
@@ -11,19 +12,10 @@ import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.NavigableMap;
-import java.util.Objects;
 import java.util.TreeMap;
-import java.util.stream.Stream;
 import org.apache.ratis.proto.RaftProtos.LogEntryProto;
-import org.apache.ratis.server.RaftServerConfigKeys.Log.CorruptionPolicy;
-import org.apache.ratis.server.raftlog.segmented.LogSegment;
-import org.apache.ratis.server.raftlog.segmented.LogSegmentPath;
-import org.apache.ratis.server.raftlog.segmented.SegmentedRaftLogFormat;
-import org.apache.ratis.thirdparty.com.google.protobuf.CodedOutputStream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -33,6 +25,7 @@ import org.slf4j.LoggerFactory;
  *
  * <pre>
  * data without its Raft entry   never acknowledged                              cut from the CommitLog
+ * a torn Raft entry             never acknowledged                              cut from Ratis's log
  * a Raft entry without data     was being replaced, or lost by an async flush   cut from Ratis's log
  * a snapshot without data       the log lost what was flushed                   damage
  * </pre>
@@ -41,9 +34,6 @@ import org.slf4j.LoggerFactory;
  */
 final class Reconciliation {
     private static final Logger LOG = LoggerFactory.getLogger(Reconciliation.class);
-
-    /** A Raft entry, and where it starts in its file. */
-    private record Stored(LogEntryProto raftEntry, Path file, long firstIndexOfFile, long at) {}
 
     private Reconciliation() {}
 
@@ -63,35 +53,47 @@ final class Reconciliation {
         if (!log.holds(snapshot.entry())) {
             throw new DamageException(current, "its snapshot needs " + snapshot.entry() + ", which the log lacks");
         }
-        List<LogSegmentPath> files = segmentFiles(current);
-        List<Stored> stored = read(files);
-        int kept = keepable(stored, snapshot, log);
-        if (kept == 0 || stored.get(kept - 1).raftEntry.getIndex() < snapshot.index()) {
-            kept = 0; // Ratis allows no gap between its log and the snapshot.
-        }
-        if (kept < stored.size()) {
-            LOG.info(
-                    "Cutting Raft's log from index {}",
-                    stored.get(kept).raftEntry.getIndex());
-            cut(files, stored.get(kept), current);
-        }
+        List<RaftSegment> segments = RaftSegment.readAll(current);
+        List<LogEntryProto> entries =
+                segments.stream().flatMap(segment -> segment.entries().stream()).toList();
+        int kept = keepable(entries, snapshot, log, current);
+        cut(segments, entries.size() - kept, current);
         NavigableMap<Long, EntryRef> unapplied = new TreeMap<>();
-        for (Stored entry : stored.subList(0, kept)) {
-            EntryRef target = Point.target(entry.raftEntry);
-            if (target != null && entry.raftEntry.getIndex() > snapshot.index()) {
-                unapplied.put(entry.raftEntry.getIndex(), target);
+        for (LogEntryProto entry : entries.subList(0, kept)) {
+            EntryRef target = Point.target(entry);
+            if (target != null && entry.getIndex() > snapshot.index()) {
+                unapplied.put(entry.getIndex(), target);
             }
         }
-        log.truncateAfter(
-                unapplied.isEmpty() ? snapshot.entry() : unapplied.lastEntry().getValue());
+        EntryRef last =
+                unapplied.isEmpty() ? snapshot.entry() : unapplied.lastEntry().getValue();
+        if (kept < entries.size() || last.end() < log.end()) {
+            LOG.info(
+                    "Cutting {} entries from Raft's log and {} bytes from the CommitLog",
+                    entries.size() - kept,
+                    log.end() - last.end());
+        }
+        log.truncateAfter(last);
         return unapplied;
     }
 
     /** How many entries have their data. Checksums are chained, so the last one that has it vouches for the rest. */
-    private static int keepable(List<Stored> stored, Point snapshot, CommitLog log) throws IOException {
-        int kept = stored.size();
-        for (int i = stored.size() - 1; i >= 0 && stored.get(i).raftEntry.getIndex() > snapshot.index(); i--) {
-            EntryRef target = Point.target(stored.get(i).raftEntry);
+    private static int keepable(List<LogEntryProto> entries, Point snapshot, CommitLog log, Path current)
+            throws IOException {
+        // Ratis's log must run through the snapshot or start right after it. After a catch-up it may do neither.
+        long first = entries.isEmpty() ? snapshot.index() + 1 : entries.get(0).getIndex();
+        if (first > snapshot.index() + 1) {
+            throw new DamageException(current, "Raft's log starts at index " + first + ", past its snapshot");
+        }
+        boolean joinsSnapshot = first > snapshot.index()
+                || entries.stream()
+                        .anyMatch(it -> it.getIndex() == snapshot.index() && it.getTerm() == snapshot.term());
+        if (!joinsSnapshot) {
+            return 0;
+        }
+        int kept = entries.size();
+        for (int i = kept - 1; i >= 0 && entries.get(i).getIndex() > snapshot.index(); i--) {
+            EntryRef target = Point.target(entries.get(i));
             if (target != null) {
                 if (log.holds(target)) {
                     break;
@@ -102,56 +104,25 @@ final class Reconciliation {
         return kept;
     }
 
-    private static List<LogSegmentPath> segmentFiles(Path current) throws IOException {
-        try (Stream<Path> files = Files.list(current)) {
-            return files.map(LogSegmentPath::matchLogSegment)
-                    .filter(Objects::nonNull)
-                    .sorted(Comparator.comparing(LogSegmentPath::getStartEnd))
-                    .toList();
-        }
-    }
-
-    private static List<Stored> read(List<LogSegmentPath> files) throws IOException {
-        List<Stored> stored = new ArrayList<>();
-        for (LogSegmentPath file : files) {
-            List<LogEntryProto> entries = new ArrayList<>();
-            try {
-                LogSegment.readSegmentFile(
-                        file.getPath().toFile(),
-                        file.getStartEnd(),
-                        RaftSettings.ENTRY_LIMIT,
-                        CorruptionPolicy.EXCEPTION,
-                        null,
-                        entries::add);
-            } catch (IOException | IllegalStateException e) {
-                throw new DamageException(file.getPath(), String.valueOf(e.getMessage()));
-            }
-            // Ratis stores each entry as | varint length | entry | checksum:4 |.
-            long at = SegmentedRaftLogFormat.getHeaderLength();
-            for (LogEntryProto entry : entries) {
-                stored.add(new Stored(entry, file.getPath(), entries.get(0).getIndex(), at));
-                at += CodedOutputStream.computeMessageSizeNoTag(entry) + Integer.BYTES;
-            }
-        }
-        return stored;
-    }
-
     /** Works backwards, so that a crash on the way leaves a log that is whole and only longer. */
-    private static void cut(List<LogSegmentPath> files, Stored first, Path current) throws IOException {
-        for (int i = files.size() - 1; !files.get(i).getPath().equals(first.file); i--) {
-            Files.delete(files.get(i).getPath());
-        }
-        SealedFile.syncFolder(current);
-        if (first.raftEntry.getIndex() == first.firstIndexOfFile) {
-            Files.delete(first.file);
-        } else {
-            Path open =
-                    Files.move(first.file, current.resolve("log_inprogress_" + first.firstIndexOfFile), ATOMIC_MOVE);
-            SealedFile.syncFolder(current);
-            try (FileChannel channel = FileChannel.open(open, WRITE)) {
-                channel.truncate(first.at).force(true);
+    private static void cut(List<RaftSegment> segments, int unwanted, Path current) throws IOException {
+        int left = unwanted;
+        for (RaftSegment segment : Lists.reverse(segments)) {
+            int keep = Math.max(0, segment.entries().size() - left);
+            if (keep == 0) {
+                Files.delete(segment.file());
+                SealedFile.syncFolder(current);
+                left -= segment.entries().size();
+                continue;
             }
+            if (left > 0 || segment.torn()) {
+                Path open = Files.move(segment.file(), segment.openName(), ATOMIC_MOVE);
+                SealedFile.syncFolder(current);
+                try (FileChannel channel = FileChannel.open(open, WRITE)) {
+                    channel.truncate(segment.lengthOf(keep)).force(true);
+                }
+            }
+            return;
         }
-        SealedFile.syncFolder(current);
     }
 }

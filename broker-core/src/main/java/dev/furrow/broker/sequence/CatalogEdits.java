@@ -181,8 +181,7 @@ public final class CatalogEdits {
 
     private static void checkRoom(View view, Topic topic) {
         for (int shard : topic.getShardsList()) {
-            long queues = view.queuesByShard().getOrDefault(shard, 0L)
-                    + Placement.queuesOn(topic, shard).count();
+            long queues = view.queuesByShard().getOrDefault(shard, 0L) + Placement.countOn(topic, shard);
             if (queues > Limits.QUEUES_PER_SHARD) {
                 throw new ApiException(
                         ErrorCode.TOO_LARGE,

@@ -33,6 +33,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Produce implements Sequencer.Decision<ProduceResponse> {
     private static final int MAX_SESSIONS = 100_000;
+    /** Past this, only small requests are taken until sessions expire. Every replica holds these on its heap. */
+    private static final long MAX_KEPT_OFFSETS = 8_000_000;
+
+    private static final int FEW_BATCHES = 16;
     /** Keeps a response, which is stored, small however many batches are bad. */
     private static final int MAX_REASONS = 32;
 
@@ -90,8 +94,11 @@ public final class Produce implements Sequencer.Decision<ProduceResponse> {
         if (request.getNumber() != last + 1) {
             return repeat(view, last);
         }
-        if (last == 0 && view.sessions.ids().size() >= MAX_SESSIONS) {
+        if (last == 0 && view.sessions.count() >= MAX_SESSIONS) {
             throw new ApiException(ErrorCode.OVERLOADED, "the shard has " + MAX_SESSIONS + " producers, its limit");
+        }
+        if (batches.length > FEW_BATCHES && view.sessions.keptOffsets() >= MAX_KEPT_OFFSETS) {
+            throw new ApiException(ErrorCode.OVERLOADED, "the shard remembers too many batches of recent producers");
         }
         // A passing error must leave the view as it was, so every queue is found before any offset is given.
         long[][] ends = new long[batches.length][];

@@ -132,7 +132,7 @@ public final class View {
 
     private void count(Topic topic, int sign) {
         for (int home : topic.getShardsList()) {
-            queuesByShard.merge(home, sign * Placement.queuesOn(topic, home).count(), Long::sum);
+            queuesByShard.merge(home, (long) sign * Placement.countOn(topic, home), Long::sum);
         }
     }
 }

@@ -32,10 +32,10 @@ public final class AdminService extends AdminGrpc.AdminImplBase {
     private final UnaryCalls calls;
     private final Supplier<Collection<Integer>> knownShards;
 
-    public AdminService(int shard, Gate gate, UnaryCalls calls, Supplier<Collection<Integer>> knownShards) {
+    public AdminService(int shard, Gate gate, Supplier<Collection<Integer>> knownShards) {
         this.shard = shard;
         this.gate = gate;
-        this.calls = calls;
+        calls = new UnaryCalls(gate);
         this.knownShards = knownShards;
     }
 

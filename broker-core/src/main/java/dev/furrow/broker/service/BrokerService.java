@@ -33,16 +33,23 @@ public final class BrokerService implements BrokerGrpc.AsyncService {
     /** Apart from the producers', so that acks flow however full the broker is. */
     private static final long CONSUME_BUDGET_BYTES = 16 << 20;
 
+    private static final long UNSENT_BUDGET_BYTES = 128 << 20;
+
     private final Gate gate;
     private final UnaryCalls calls;
+    /** Apart from the others, so that no number of waiting pulls and reads can keep a settlement out. */
+    private final UnaryCalls waitingCalls;
+
+    private final Budget unsentBudget = new Budget(UNSENT_BUDGET_BYTES);
     private final Clock clock;
     private final BrokerMeters meters;
     private final Budget produceBudget = new Budget(PRODUCE_BUDGET_BYTES);
     private final Budget consumeBudget = new Budget(CONSUME_BUDGET_BYTES);
 
-    public BrokerService(Gate gate, UnaryCalls calls, Clock clock, BrokerMeters meters) {
+    public BrokerService(Gate gate, Clock clock, BrokerMeters meters) {
         this.gate = gate;
-        this.calls = calls;
+        calls = new UnaryCalls(gate);
+        waitingCalls = new UnaryCalls(gate);
         this.clock = clock;
         this.meters = meters;
     }
@@ -63,7 +70,7 @@ public final class BrokerService implements BrokerGrpc.AsyncService {
 
     @Override
     public void pull(PullRequest request, StreamObserver<PullResponse> response) {
-        calls.open(request, response, call -> {
+        waitingCalls.open(request, response, call -> {
             int waitMillis = Readers.checkWait(request.getWaitMillis());
             if (request.getMaxMessages() <= 0) {
                 throw ApiException.invalid("a pull needs max_messages from 1 to " + Integer.MAX_VALUE);
@@ -73,6 +80,7 @@ public final class BrokerService implements BrokerGrpc.AsyncService {
                         request.getSubscribe(),
                         new SingleAnswer<>(
                                 call,
+                                unsentBudget,
                                 slices -> PullResponse.newBuilder()
                                         .addAllSlices(slices)
                                         .build()));
@@ -98,9 +106,10 @@ public final class BrokerService implements BrokerGrpc.AsyncService {
 
     @Override
     public void read(ReadRequest request, StreamObserver<ReadResponse> response) {
-        calls.open(request, response, call -> {
+        waitingCalls.open(request, response, call -> {
             SingleAnswer<ReadResponse> outlet = new SingleAnswer<>(
                     call,
+                    unsentBudget,
                     slices -> ReadResponse.newBuilder().addAllSlices(slices).build());
             call.leader.execute(
                     call, leases -> call.whenCancelled(leases.readers().read(request, outlet)));

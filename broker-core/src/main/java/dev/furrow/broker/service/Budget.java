@@ -5,7 +5,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 
-/** Bounds the bytes of requests that have been read from the network and not yet answered. */
+/** Bounds the bytes of requests or responses that the broker holds for its clients. */
 final class Budget {
     private final long limitBytes;
     private final Set<Runnable> waiting = new LinkedHashSet<>();

@@ -15,6 +15,7 @@ final class OpenCall<R> implements Leader.Call {
 
     private final CompletableFuture<Void> end = new CompletableFuture<>();
     private final CompletableFuture<Void> cancel = new CompletableFuture<>();
+    private final CompletableFuture<Void> sent = new CompletableFuture<>();
     private volatile boolean ended;
 
     OpenCall(Leader leader, StreamObserver<R> responses) {
@@ -23,13 +24,26 @@ final class OpenCall<R> implements Leader.Call {
         stream.setOnCancelHandler(() -> {
             end(() -> {});
             cancel.complete(null);
+            sent.complete(null);
         });
+        stream.setOnCloseHandler(() -> sent.complete(null));
         leader.join(this);
     }
 
     /** Runs {@code action} once, however the call ends. */
     void whenEnded(Runnable action) {
         var unused = end.thenRun(action);
+    }
+
+    /** Runs {@code action} once the response has left the broker's memory. */
+    void whenSent(Runnable action) {
+        var unused = sent.thenRun(action);
+    }
+
+    /** Ends the call as if its client had cancelled it. */
+    void withdraw(ApiException error) {
+        fail(error);
+        cancel.complete(null);
     }
 
     /** Has the dispatcher run {@code action} if the call is cancelled, even after a response that did not get out. */

@@ -11,7 +11,7 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /** Admits unary calls to the leader. They cannot be slowed as a stream can, so those that do not fit are refused. */
-public final class UnaryCalls {
+final class UnaryCalls {
     private static final long LIMIT_BYTES = 64 << 20;
     /** What an open call costs beyond its request. */
     private static final int CALL_BYTES = 2 << 10;
@@ -19,7 +19,7 @@ public final class UnaryCalls {
     private final Gate gate;
     private final Budget budget = new Budget(LIMIT_BYTES);
 
-    public UnaryCalls(Gate gate) {
+    UnaryCalls(Gate gate) {
         this.gate = gate;
     }
 

@@ -8,7 +8,6 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -17,8 +16,15 @@ public final class Sessions {
     /** Oldest first, with consecutive numbers, and never empty. */
     private final Map<Long, Deque<ProduceResponse>> responses = new HashMap<>();
 
-    public Set<Long> ids() {
-        return responses.keySet();
+    private long keptOffsets;
+
+    /** How many batches the responses speak of, which is what their size follows. */
+    public long keptOffsets() {
+        return keptOffsets;
+    }
+
+    public int count() {
+        return responses.size();
     }
 
     /** The number of a session's latest request, or 0 if the session is unknown. */
@@ -37,14 +43,22 @@ public final class Sessions {
     public void apply(SessionRecord record) {
         Deque<ProduceResponse> kept =
                 responses.computeIfAbsent(record.getSession(), id -> new ArrayDeque<>(Limits.REQUESTS_IN_FLIGHT + 1));
-        kept.addAll(record.getResponsesList());
+        for (ProduceResponse response : record.getResponsesList()) {
+            kept.add(response);
+            keptOffsets += response.getOffsetsCount();
+        }
         while (kept.size() > Limits.REQUESTS_IN_FLIGHT) {
-            kept.removeFirst();
+            keptOffsets -= kept.removeFirst().getOffsetsCount();
         }
     }
 
     public void expire(List<Long> sessions) {
-        sessions.forEach(responses::remove);
+        for (long session : sessions) {
+            Deque<ProduceResponse> kept = responses.remove(session);
+            if (kept != null) {
+                kept.forEach(response -> keptOffsets -= response.getOffsetsCount());
+            }
+        }
     }
 
     /** Gives the records that rebuild these sessions. */

@@ -9,10 +9,12 @@ import dev.furrow.broker.v1.Snapshot;
 import dev.furrow.store.queue.LogicalQueues;
 import dev.furrow.v1.CatalogChanges;
 import dev.furrow.v1.Definition;
+import dev.furrow.v1.Topic;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -48,6 +50,13 @@ public final class ShardState {
     /** The topics that a group has subscribed to. */
     public Set<Integer> topicsOf(int groupId) {
         return progress.getOrDefault(groupId, Map.of()).keySet();
+    }
+
+    /** The topic of each subscription. */
+    public Stream<Topic> subscribedTopics() {
+        return progress.values().stream()
+                .flatMap(topics -> topics.keySet().stream())
+                .map(catalog::topic);
     }
 
     /** A subscription's progress by queue, or null if it does not exist. */
