@@ -1,6 +1,7 @@
 package dev.furrow.cli;
 
 import dev.furrow.api.ApiException;
+import dev.furrow.api.Names;
 import dev.furrow.cli.admin.ClusterCommand;
 import dev.furrow.cli.admin.GroupCommand;
 import dev.furrow.cli.admin.TopicCommand;
@@ -14,18 +15,21 @@ import dev.furrow.cli.servers.NameServerCommand;
 import dev.furrow.cli.servers.StartCommand;
 import dev.furrow.cli.shell.CommandException;
 import dev.furrow.cli.shell.Terminal;
+import dev.furrow.client.cluster.Spelling;
 import dev.furrow.node.settings.SettingException;
 import dev.furrow.node.settings.Units;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.IVersionProvider;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ScopeType;
@@ -122,13 +126,26 @@ public final class Main {
     }
 
     private static int badUsage(ParameterException error) {
-        String hint = "See '" + error.getCommandLine().getCommandSpec().qualifiedName() + " --help'";
+        CommandSpec command = error.getCommandLine().getCommandSpec();
+        String problem = String.valueOf(error.getMessage()).replaceFirst("^Error: ", "") + ".";
         if (error instanceof UnmatchedArgumentException unmatched
-                && !unmatched.getSuggestions().isEmpty()) {
-            hint = "Did you mean '" + unmatched.getSuggestions().get(0) + "'? " + hint;
+                && !unmatched.getUnmatched().isEmpty()) {
+            problem = unexpected(unmatched.getUnmatched().get(0), command);
         }
-        Terminal.error(String.valueOf(error.getMessage()).replaceFirst("^Error: ", "") + ". " + hint);
+        Terminal.error(problem + " See '" + command.qualifiedName() + " --help'");
         return ExitCode.USAGE;
+    }
+
+    private static String unexpected(String word, CommandSpec command) {
+        if (!word.startsWith("-") && command.subcommands().isEmpty()) {
+            return Names.quote(word) + " is one argument too many: put quotes around text that has spaces.";
+        }
+        String kind = word.startsWith("-") ? "option" : "command";
+        Map<String, ?> known = word.startsWith("-") ? command.optionsMap() : command.subcommands();
+        return "no " + kind + " " + Names.quote(word) + "."
+                + Spelling.nearest(word, List.copyOf(known.keySet()))
+                        .map(near -> " Did you mean \"" + near + "\"?")
+                        .orElse("");
     }
 
     private static int failure(Exception error) {

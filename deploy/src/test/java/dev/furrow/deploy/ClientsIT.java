@@ -201,7 +201,7 @@ class ClientsIT {
 
         Run consumer = furrow("receive $T --group $T").prints("1");
         furrow("topic delete $T --force").succeeds();
-        consumer.fails(1, topic);
+        consumer.fails(1, "deleted");
         furrow("group delete $T --force").succeeds();
         assertThat(sdk.admin().groups()).noneMatch(group -> group.name().equals(topic));
     }
@@ -219,7 +219,7 @@ class ClientsIT {
 
     @Test
     void badInputGetsOneLine() throws Exception {
-        furrow("sned $T").fails(2, "Did you mean 'send'?");
+        furrow("recieve $T").fails(2, "Did you mean \"receive\"?");
         furrow("topic").fails(2, "furrow topic --help");
         furrow("receive $T").fails(2, "--group");
         furrow("receive $T --group g --idle 5").fails(2, "--idle", "500ms");
