@@ -34,6 +34,8 @@ public final class KafkaDriver implements Driver {
     private static final int KIB = 1024;
     private static final int MIB = 1024 * KIB;
     private static final Duration POLL = Duration.ofMillis(100);
+    /** System properties with this prefix replace client settings, for trying out better ones. */
+    private static final String OVERRIDE = "kafka.";
 
     private final Row row;
     private final Servers servers;
@@ -142,13 +144,14 @@ public final class KafkaDriver implements Driver {
             case DURABLE -> 1;
             default -> row.sendsSingly() ? 0 : 5;
         };
+        // In `topics`, the buffer must hold a batch for each topic in five requests in flight and in the next one.
         return settings(Map.of(
                 "batch.size",
                 batchBytes,
                 "linger.ms",
                 lingerMillis,
                 "buffer.memory",
-                (row == Row.TOPICS ? 256 : 64) * MIB,
+                (row == Row.TOPICS ? 512 : 64) * MIB,
                 "max.request.size",
                 8 * MIB));
     }
@@ -199,6 +202,11 @@ public final class KafkaDriver implements Driver {
                 -1,
                 "enable.metrics.push",
                 false));
+        for (String property : System.getProperties().stringPropertyNames()) {
+            if (property.startsWith(OVERRIDE)) {
+                settings.put(property.substring(OVERRIDE.length()), System.getProperty(property));
+            }
+        }
         return settings;
     }
 }
