@@ -176,7 +176,8 @@ public final class Bench implements Callable<Integer> {
 
     private static int complain(Exception e, int status) {
         boolean selfExplaining = e instanceof ParameterException || e.getClass() == IOException.class;
-        System.err.println("error: " + (selfExplaining ? e.getMessage() : e));
+        String hint = e instanceof ParameterException ? "; see bench/run --help" : "";
+        System.err.println("error: " + (selfExplaining ? e.getMessage() : e) + hint);
         return status;
     }
 
