@@ -4,6 +4,9 @@ import java.util.regex.Pattern;
 
 /** The spelling of the names of topics, groups, brokers and shards. */
 public final class Names {
+    /** Follows a group's name in that of its dead-letter topic, and ends no other topic's. */
+    public static final String DEAD_LETTER_SUFFIX = ".dlq";
+
     private static final Pattern NAME = Pattern.compile("[A-Za-z0-9_%][A-Za-z0-9_%.-]*");
     private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{C}\\p{Zl}\\p{Zp}]");
 
@@ -19,6 +22,13 @@ public final class Names {
             throw ApiException.invalid("bad " + kind + " name " + quote(name)
                     + ": use ASCII letters, digits and _ % . -, and start with neither . nor -");
         }
+        return name;
+    }
+
+    /** Returns the name of a topic that may exist, which for a dead-letter topic can be longer than other names. */
+    public static String checkTopic(String name) {
+        boolean deadLetters = name.endsWith(DEAD_LETTER_SUFFIX) && name.length() > DEAD_LETTER_SUFFIX.length();
+        check("topic", deadLetters ? name.substring(0, name.length() - DEAD_LETTER_SUFFIX.length()) : name);
         return name;
     }
 
