@@ -23,6 +23,13 @@ public final class Limits {
 
     public static final int GROUPS = 100_000;
 
+    /** A filter's SQL, and also its tags together. */
+    public static final int FILTER_BYTES = 8 << 10;
+    /** How deep the parentheses, NOTs and signs of a filter may nest. */
+    public static final int FILTER_DEPTH = 64;
+    /** The characters of a number that a filter reads. Reading one takes time quadratic in its length. */
+    public static final int FILTER_NUMBER_LENGTH = 400;
+
     public static final Duration LEASE_MIN = Duration.ofMillis(100);
     public static final Duration LEASE_MAX = Duration.ofHours(12);
     public static final Duration BACKOFF_MAX = Duration.ofHours(1);

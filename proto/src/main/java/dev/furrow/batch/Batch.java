@@ -1,5 +1,7 @@
 package dev.furrow.batch;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.furrow.api.ApiException;
 import dev.furrow.api.Limits;
 import dev.furrow.v1.ErrorCode;
@@ -7,6 +9,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.zip.CRC32C;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Messages of one producer for one queue. Numbers are little-endian.
@@ -121,6 +124,11 @@ public final class Batch {
         return new BatchCursor(this, payload, 0);
     }
 
+    /** A cursor that reads only keys and tags, and so decompresses nothing. */
+    public BatchCursor directoryCursor() {
+        return new BatchCursor(this, BatchCursor.NO_PAYLOAD, 0);
+    }
+
     /** Checks every message, so that a batch that passes can be decoded by any consumer. */
     public void validate() {
         BatchCursor cursor = cursor();
@@ -138,6 +146,12 @@ public final class Batch {
             cursor.copyTo(builder);
         }
         return builder.build(Compression.NONE);
+    }
+
+    /** A key or a tag in the directory. An absent one has a negative length. */
+    @Nullable
+    String text(int start, int length) {
+        return length < 0 ? null : new String(array, start, length, UTF_8);
     }
 
     /** Fills in the header of a batch whose payload and directory are in place. */

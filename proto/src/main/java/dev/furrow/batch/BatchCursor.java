@@ -1,11 +1,16 @@
 package dev.furrow.batch;
 
+import static com.google.common.base.Preconditions.checkState;
+
 import dev.furrow.api.Limits;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** Walks the messages of a {@link Batch}, and allocates nothing until one is asked for. */
 public final class BatchCursor {
+    /** Stands for the payload in a {@linkplain Batch#directoryCursor directory cursor}. */
+    static final byte[] NO_PAYLOAD = {};
+
     private static final int ABSENT = -1;
 
     final Batch batch;
@@ -71,7 +76,31 @@ public final class BatchCursor {
 
     /** The current message. It stays valid when the cursor moves on, and keeps the batch's bytes alive. */
     public BatchMessage message() {
+        checkPayload();
         return new BatchMessage(this);
+    }
+
+    public @Nullable String key() {
+        return batch.text(keyStart, keyBytes);
+    }
+
+    public @Nullable String tag() {
+        return batch.text(tagStart, tagBytes);
+    }
+
+    /** Orders the tag against UTF-8 as {@link Arrays#compare} does, without allocating. No tag comes before any. */
+    public int compareTag(byte[] tag) {
+        return tagBytes == ABSENT ? -1 : Arrays.compare(batch.array, tagStart, tagStart + tagBytes, tag, 0, tag.length);
+    }
+
+    /** The value of the header whose name is this UTF-8. No other header is decoded. */
+    public @Nullable String header(byte[] name) {
+        checkPayload();
+        return Headers.find(payload, headersStart, headersBytes, name);
+    }
+
+    private void checkPayload() {
+        checkState(payload != NO_PAYLOAD, "a directory cursor has no headers or bodies");
     }
 
     void validate() {

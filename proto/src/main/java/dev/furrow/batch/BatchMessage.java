@@ -44,11 +44,11 @@ public final class BatchMessage {
     }
 
     public @Nullable String key() {
-        return text(keyStart, keyBytes);
+        return batch.text(keyStart, keyBytes);
     }
 
     public @Nullable String tag() {
-        return text(tagStart, tagBytes);
+        return batch.text(tagStart, tagBytes);
     }
 
     public Map<String, String> headers() {
@@ -72,9 +72,5 @@ public final class BatchMessage {
     /** The body as UTF-8. */
     public String text() {
         return new String(payload, bodyStart, bodyBytes, UTF_8);
-    }
-
-    private @Nullable String text(int start, int length) {
-        return length < 0 ? null : new String(batch.array, start, length, UTF_8);
     }
 }

@@ -6,6 +6,7 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** The headers of one message: a name and a value for each, as UTF-8 after a varint length. */
 public final class Headers {
@@ -35,6 +36,23 @@ public final class Headers {
             headers.put(text(array, source), text(array, source));
         }
         return Collections.unmodifiableMap(headers);
+    }
+
+    /** Of a repeated name the last value counts, as in {@link #decode}. */
+    static @Nullable String find(byte[] array, int start, int length, byte[] name) {
+        int valueStart = 0;
+        int valueBytes = -1;
+        ByteSource source = new ByteSource(array, start, length);
+        while (!source.isDone()) {
+            int nameBytes = source.skipSized();
+            boolean found = Arrays.equals(array, source.at - nameBytes, source.at, name, 0, name.length);
+            int bytes = source.skipSized();
+            if (found) {
+                valueStart = source.at - bytes;
+                valueBytes = bytes;
+            }
+        }
+        return valueBytes < 0 ? null : new String(array, valueStart, valueBytes, UTF_8);
     }
 
     static void check(byte[] array, int start, int length) {

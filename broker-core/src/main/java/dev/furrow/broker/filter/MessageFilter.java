@@ -1,0 +1,62 @@
+package dev.furrow.broker.filter;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.furrow.api.Limits;
+import dev.furrow.batch.Batch;
+import dev.furrow.batch.BatchCursor;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Tags and SQL that a message must both pass. It is immutable, and equal to any with the same tags and SQL text. */
+public final class MessageFilter {
+    public static final MessageFilter ALL = new MessageFilter(TagSet.of(List.of()), null);
+
+    private final TagSet tags;
+    private final @Nullable Condition condition;
+
+    private MessageFilter(TagSet tags, @Nullable Condition condition) {
+        this.tags = tags;
+        this.condition = condition;
+    }
+
+    /**
+     * Empty tags or a "*" pass every tag, and blank SQL passes everything.
+     *
+     * @throws dev.furrow.api.ApiException with INVALID_REQUEST and the place of the mistake, or with TOO_LARGE
+     */
+    public static MessageFilter compile(List<String> tags, String sql) {
+        Limits.checkBytes("the filter's SQL", sql.getBytes(UTF_8).length, Limits.FILTER_BYTES);
+        MessageFilter filter = new MessageFilter(TagSet.of(tags), sql.isBlank() ? null : SqlCompiler.compile(sql));
+        return filter.passesAll() ? ALL : filter;
+    }
+
+    public boolean passesAll() {
+        return tags.passesAll() && condition == null;
+    }
+
+    /** False when {@link Batch#directoryCursor} is enough for {@link #test}. */
+    public boolean needsHeaders() {
+        return condition != null && condition.needsHeaders();
+    }
+
+    /** Whether the cursor's current message passes. */
+    public boolean test(BatchCursor at) {
+        return tags.test(at) && (condition == null || condition.test(at));
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof MessageFilter that && tags.equals(that.tags) && sql().equals(that.sql());
+    }
+
+    @Override
+    public int hashCode() {
+        return Objects.hash(tags, sql());
+    }
+
+    private String sql() {
+        return condition == null ? "" : condition.sql();
+    }
+}
