@@ -12,6 +12,7 @@ import dev.furrow.broker.dispatch.Leader;
 import dev.furrow.broker.metrics.BrokerMeters;
 import dev.furrow.broker.raft.RaftReplication;
 import dev.furrow.broker.raft.RaftSettings;
+import dev.furrow.broker.read.Summaries;
 import dev.furrow.broker.replica.IdentityFile;
 import dev.furrow.broker.replica.Leadership;
 import dev.furrow.broker.replica.Replication;
@@ -77,7 +78,7 @@ public final class Broker implements AutoCloseable {
         LogConfig logConfig = new LogConfig(config.flush(), config.append(), config.segmentBytes());
         CommitLog log = parts.register(CommitLog.open(logFolder, logConfig));
         replication = parts.register(openReplication(config, logFolder, log, wires, keptEntries));
-        Dispatch dispatch = parts.register(Dispatch.open(config.dataDir().resolve("state"), log));
+        Dispatch dispatch = parts.register(Dispatch.open(config.dataDir().resolve("state"), log, new Summaries(log)));
         dispatcher = parts.register(new Dispatcher(config.shard(), log, dispatch, clock, meters, wires));
         announcer = new Announcer(this::route, peerRoutes(config), config.nameServers(), dispatcher, wires::onFault);
         parts.register(announcer::close);

@@ -21,7 +21,7 @@ public final class Limits {
     /** Keeps the answers that list a topic's queues within a response. */
     public static final int QUEUES_PER_TOPIC = 100_000;
 
-    public static final int GROUPS = 100_000;
+    public static final int GROUPS = 10_000;
 
     /** A filter's SQL, and also its tags together. */
     public static final int FILTER_BYTES = 8 << 10;

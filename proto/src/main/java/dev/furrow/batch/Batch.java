@@ -37,6 +37,7 @@ public final class Batch {
     static final int FLAG_BITS = 4;
 
     private static final int CRC_BYTES = 4;
+    private static final int DIRECTORY_BYTES_AT = 12;
 
     final byte[] array;
     final int directoryStart;
@@ -47,7 +48,7 @@ public final class Batch {
     private final Compression compression;
     private final int count;
 
-    private Batch(ByteBuffer bytes) {
+    private Batch(ByteBuffer bytes, boolean hasPayload) {
         ByteBuffer header = bytes.slice().order(ByteOrder.LITTLE_ENDIAN).position(CRC_BYTES);
         byte version = header.get();
         if (version != VERSION) {
@@ -61,7 +62,7 @@ public final class Batch {
         if (count == 0 || payloadBytes < 0 || directoryBytes < 0 || directoryBytes > header.remaining()) {
             throw corrupt("its header states impossible sizes");
         }
-        if (compression == Compression.NONE && payloadBytes != header.remaining() - directoryBytes) {
+        if (hasPayload && compression == Compression.NONE && payloadBytes != header.remaining() - directoryBytes) {
             throw corrupt("its length is not the one that its header states");
         }
         Limits.checkBytes("the decompressed batch", (long) payloadBytes + directoryBytes, Limits.REQUEST_BYTES);
@@ -79,11 +80,25 @@ public final class Batch {
         if (!isIntact(bytes)) {
             throw corrupt("its checksum is wrong");
         }
-        if (bytes.hasArray()) {
-            return new Batch(bytes);
-        }
+        return bytes.hasArray() ? new Batch(bytes, true) : copyOf(bytes);
+    }
+
+    /** A copy of a batch whose checksum the caller has checked. */
+    public static Batch copyOf(ByteBuffer bytes) {
         return new Batch(
-                ByteBuffer.allocate(bytes.remaining()).put(bytes.duplicate()).flip());
+                ByteBuffer.allocate(bytes.remaining()).put(bytes.duplicate()).flip(), true);
+    }
+
+    /** A {@link #directoryCursor} that copies nothing but the directory, and leaves the checksum to the caller. */
+    public static BatchCursor directoryOf(ByteBuffer bytes) {
+        ByteBuffer whole = bytes.slice().order(ByteOrder.LITTLE_ENDIAN);
+        int directoryBytes = whole.getInt(DIRECTORY_BYTES_AT);
+        if (directoryBytes < 0 || directoryBytes > whole.limit() - HEADER_BYTES) {
+            throw corrupt("its header states impossible sizes");
+        }
+        ByteBuffer copy = ByteBuffer.allocate(HEADER_BYTES + directoryBytes);
+        copy.put(0, whole, 0, HEADER_BYTES).put(HEADER_BYTES, whole, whole.limit() - directoryBytes, directoryBytes);
+        return new Batch(copy, false).directoryCursor();
     }
 
     /** Whether the checksum is right. */
@@ -141,11 +156,7 @@ public final class Batch {
     public ByteBuffer slice(int skip, int count) {
         BatchCursor cursor = cursor();
         cursor.skip(skip);
-        BatchBuilder builder = new BatchBuilder(producer, (int) ((long) decompressedBytes() * count / this.count));
-        for (int i = 0; i < count && cursor.next(); i++) {
-            cursor.copyTo(builder);
-        }
-        return builder.build(Compression.NONE);
+        return cursor.cut(count);
     }
 
     /** A key or a tag in the directory. An absent one has a negative length. */

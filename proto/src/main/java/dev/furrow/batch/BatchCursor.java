@@ -2,7 +2,9 @@ package dev.furrow.batch;
 
 import static com.google.common.base.Preconditions.checkState;
 
+import com.google.common.hash.Hashing;
 import dev.furrow.api.Limits;
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
@@ -103,6 +105,43 @@ public final class BatchCursor {
         checkState(payload != NO_PAYLOAD, "a directory cursor has no headers or bodies");
     }
 
+    public long producer() {
+        return batch.producer;
+    }
+
+    public long sequence() {
+        return sequence;
+    }
+
+    public boolean hasKey() {
+        return keyBytes != ABSENT;
+    }
+
+    public boolean hasKey(byte[] key) {
+        return keyBytes == key.length && Arrays.equals(batch.array, keyStart, keyStart + keyBytes, key, 0, keyBytes);
+    }
+
+    /** The {@link #hash} of the key, which the message must have. */
+    public long keyHash() {
+        return hash(batch.array, keyStart, keyBytes);
+    }
+
+    /** A 64-bit hash of a key's UTF-8. It is stored only in what can be rebuilt. */
+    public static long hash(byte[] array, int start, int length) {
+        return Hashing.farmHashFingerprint64().hashBytes(array, start, length).asLong();
+    }
+
+    /** An uncompressed batch of the next {@code count} messages. */
+    public ByteBuffer cut(int count) {
+        checkPayload();
+        BatchBuilder builder =
+                new BatchBuilder(batch.producer, (int) ((long) batch.decompressedBytes() * count / batch.count()));
+        for (int i = 0; i < count && next(); i++) {
+            copyTo(builder);
+        }
+        return builder.build(Compression.NONE);
+    }
+
     void validate() {
         Limits.checkBytes("a body", bodyBytes, Limits.BODY_BYTES);
         Limits.checkBytes("a key", keyBytes, Limits.KEY_BYTES);
@@ -113,7 +152,7 @@ public final class BatchCursor {
         }
     }
 
-    void copyTo(BatchBuilder builder) {
+    private void copyTo(BatchBuilder builder) {
         builder.add(
                 sequence,
                 copy(keyStart, keyBytes),

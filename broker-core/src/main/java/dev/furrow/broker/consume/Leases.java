@@ -1,18 +1,20 @@
 package dev.furrow.broker.consume;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.furrow.api.ApiException;
 import dev.furrow.api.Limits;
-import dev.furrow.broker.metrics.BrokerMeters;
-import dev.furrow.broker.sequence.Sequencer;
-import dev.furrow.broker.state.Clock;
+import dev.furrow.api.Names;
+import dev.furrow.broker.filter.MessageFilter;
+import dev.furrow.broker.lead.Context;
+import dev.furrow.broker.read.Outlet;
+import dev.furrow.broker.read.Parcel;
 import dev.furrow.broker.state.Lookup;
-import dev.furrow.broker.state.ShardState;
-import dev.furrow.broker.v1.Mark;
 import dev.furrow.store.queue.LogicalQueue;
 import dev.furrow.v1.CatalogStamp;
+import dev.furrow.v1.Definition;
+import dev.furrow.v1.ErrorCode;
 import dev.furrow.v1.Group;
-import dev.furrow.v1.ProgressRequest;
-import dev.furrow.v1.ProgressResponse;
 import dev.furrow.v1.SettleResponse;
 import dev.furrow.v1.Settlement;
 import dev.furrow.v1.Subscribe;
@@ -24,56 +26,55 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
 
 /** Shares the queues of a shard among the consumers of each group. Receivers that can take work are served in turn. */
 public final class Leases {
-    final Timers timers;
-    final Courier courier;
-    final BrokerMeters meters;
-    /** Brings work from other threads back to this one. */
-    final Executor dispatcher;
+    /** How long after a pull its consumer still counts as a member. */
+    private static final long PULL_MEMBERSHIP_NANOS = TimeUnit.SECONDS.toNanos(30);
 
-    private final int shard;
-    private final ShardState state;
-    private final ProgressLog log;
+    final Context context;
+    final ProgressLog log;
+
+    private final DeadLetters deadLetters;
     private final Subscriptions subscriptions;
-    private final Readers readers;
+    private final AtomicWrites writes;
+    private final Steering steering;
+    private final Inspection inspection;
     private final Deque<Receiver> toServe = new ArrayDeque<>();
     private long lastLease;
 
-    /** A receiver, and when its subscriptions are committed. Leasing starts after that. */
+    /** A receiver, and when its subscriptions are committed, which completes on the dispatcher's thread. */
     public record Subscribed(Receiver receiver, CompletableFuture<?> committed) {}
 
     /** {@code firstLease} should be random, so that leases of different leaders have different names. */
-    public Leases(
-            int shard,
-            ShardState state,
-            Sequencer sequencer,
-            Courier courier,
-            Executor dispatcher,
-            Clock clock,
-            BrokerMeters meters,
-            long firstLease) {
-        this.shard = shard;
-        this.state = state;
-        this.courier = courier;
-        this.dispatcher = dispatcher;
-        this.meters = meters;
+    public Leases(Context context, long firstLease) {
+        this.context = context;
         lastLease = firstLease;
-        timers = new Timers(clock);
-        log = new ProgressLog(sequencer, timers);
-        subscriptions = new Subscriptions(shard, state, timers, log);
-        readers = new Readers(shard, state, timers, courier);
+        log = new ProgressLog(context.sequencer(), context.timers());
+        deadLetters = new DeadLetters(context);
+        subscriptions = new Subscriptions(context, log, deadLetters);
+        writes = new AtomicWrites(context, subscriptions);
+        steering = new Steering(context, subscriptions);
+        inspection = new Inspection(context, subscriptions);
     }
 
-    public Readers readers() {
-        return readers;
+    public AtomicWrites writes() {
+        return writes;
     }
 
-    public Subscribed subscribe(Subscribe request, Outlet outlet) throws IOException {
-        Lookup lookup = new Lookup(state.catalog(), request.getCatalog());
-        int groupId = lookup.group(request.getGroupId()).getId();
+    public Steering steering() {
+        return steering;
+    }
+
+    public Inspection inspection() {
+        return inspection;
+    }
+
+    /** {@code filter} is the request's, compiled on another thread. */
+    public Subscribed subscribe(Subscribe request, MessageFilter filter, Outlet outlet) throws IOException {
+        Lookup lookup = context.lookup(request.getCatalog());
+        Group group = lookup.group(request.getGroupId());
         Limits.checkLease(Duration.ofMillis(Integer.toUnsignedLong(request.getLeaseMillis())));
         if (request.getTopicIdsCount() == 0) {
             throw ApiException.invalid("a consumer needs at least one topic");
@@ -81,86 +82,65 @@ public final class Leases {
         List<Topic> topics = request.getTopicIdsList().stream()
                 .distinct()
                 .map(lookup::topic)
-                .filter(topic -> topic.getShardsList().contains(shard))
+                .filter(topic -> topic.getShardsList().contains(context.shard()))
                 .toList();
+        topics.forEach(topic -> checkNoConflict(group, topic, filter));
         List<Subscription> joined = new ArrayList<>();
-        boolean mustWait = false;
         for (Topic topic : topics) {
-            Subscription subscription = subscriptions.find(groupId, topic.getId());
-            if (subscription == null) {
-                List<Mark> start = new ArrayList<>();
-                subscription = subscriptions.create(groupId, topic, request.getStartMillis(), start);
-                var unused = log.now(groupId, List.of(topic.getId()), start);
+            Subscription subscription =
+                    subscriptions.findOrStart(group, topic, request.getFilter(), request.getStartMillis());
+            if (!subscription.filter.equals(filter)) {
+                subscription.setFilter(request.getFilter(), filter);
+                subscriptions.log(subscription, List.of());
             }
-            mustWait |= !subscription.committed;
             joined.add(subscription);
         }
-        Receiver receiver = new Receiver(this, outlet, groupId, request.getLeaseMillis());
-        if (!mustWait) {
-            receiver.attach(joined);
-            return new Subscribed(receiver, CompletableFuture.completedFuture(null));
+        Receiver receiver = new Receiver(this, outlet, group.getId(), request.getLeaseMillis(), joined);
+        if (joined.stream().allMatch(subscription -> subscription.committed)) {
+            receiver.start();
+            return new Subscribed(receiver, completedFuture(null));
         }
         // If a failover lost the starting point, a later one could pass over messages that were sent in between.
-        return new Subscribed(
-                receiver,
-                log.now(groupId, List.of(), List.of())
-                        .thenRunAsync(() -> attach(receiver, request, joined), dispatcher));
+        return new Subscribed(receiver, context.then(log.now(group.getId(), List.of(), List.of()), logged -> {
+            joined.forEach(subscription -> subscription.committed = true);
+            receiver.start();
+            return completedFuture(receiver);
+        }));
     }
 
-    private void attach(Receiver receiver, Subscribe request, List<Subscription> joined) {
-        // Either may have been deleted meanwhile.
-        Lookup lookup = new Lookup(state.catalog(), request.getCatalog());
-        lookup.group(request.getGroupId());
-        joined.forEach(subscription -> lookup.topic(subscription.topic.getId()));
-        joined.forEach(subscription -> subscription.committed = true);
-        receiver.attach(joined);
-    }
-
-    /** Settles at once. The result completes when that is committed. */
+    /** Settles at once. The result completes when that is committed, with any dead letters that it makes. */
     public CompletableFuture<SettleResponse> settle(CatalogStamp stamp, int groupId, List<Settlement> settlements) {
-        Group group = new Lookup(state.catalog(), stamp).group(groupId);
-        Settling settling = new Settling(group, settlements, subscriptions);
+        context.lookup(stamp).group(groupId);
+        long spentBefore = deadLetters.added();
+        Settling settling = new Settling(groupId, settlements, subscriptions);
         SettleResponse response = settling.response.build();
         long acked = settling.ackedMessages;
-        return log.now(groupId, List.of(), settling.marks).thenApply(committed -> {
-            meters.acked(acked);
+        CompletableFuture<?> moved = deadLetters.added() > spentBefore ? deadLetters.moved() : completedFuture(null);
+        return log.now(groupId, List.of(), settling.marks).thenCombine(moved, (committed, dead) -> {
+            context.meters().acked(acked);
             return response;
         });
     }
 
-    public ProgressResponse progress(ProgressRequest request) {
-        int groupId = new Lookup(state.catalog(), request.getCatalog())
-                .group(request.getGroupId())
-                .getId();
-        ProgressResponse.Builder response = ProgressResponse.newBuilder();
-        for (int topicId : state.topicsOf(groupId)) {
-            Subscription subscription = subscriptions.find(groupId, topicId);
-            if (subscription != null) {
-                response.addSubscriptions(subscription.progress());
-            }
-        }
-        return response.build();
-    }
-
     public void onMessages(LogicalQueue queue) {
         subscriptions.onMessages(queue);
-        readers.onMessages(queue);
     }
 
-    public void onDeleted(int id) {
-        subscriptions.onDeleted(id);
-        readers.onDeleted(id);
+    public void onDefinition(Definition definition) {
+        if (definition.hasDeletedId()) {
+            subscriptions.onDeleted(definition.getDeletedId());
+        } else if (definition.hasGroup()) {
+            subscriptions.onGroup(definition.getGroup());
+        }
     }
 
-    /** Gives each receiver that can take work one parcel, and returns the nanoseconds until there is more to do. */
-    public long work() throws IOException {
-        timers.fireDue();
+    /** Gives each receiver that can take work one parcel. */
+    public void work() throws IOException {
+        deadLetters.work();
         for (Receiver receiver; (receiver = toServe.poll()) != null; ) {
             receiver.listed = false;
             receiver.serve(++lastLease);
         }
-        readers.serve();
-        return timers.nanosUntilNext();
     }
 
     void schedule(Receiver receiver) {
@@ -172,15 +152,32 @@ public final class Leases {
 
     /** Takes back a parcel that never reached its consumer. */
     void release(int groupId, Parcel parcel) {
-        for (Parcel.Piece piece : parcel.pieces) {
-            Subscription subscription = subscriptions.find(groupId, piece.topicId());
-            QueueLeases queue = subscription == null ? null : subscription.queue(piece.queue());
+        for (Parcel.Piece piece : parcel.pieces()) {
+            QueueLeases queue = subscriptions.find(groupId, piece.topicId(), piece.queue());
             if (queue != null) {
-                long end = piece.offset() + piece.count();
                 queue.change(
-                        piece.offset(), end, piece.lease(), held -> QueueLeases.ready(piece.attempt() - 1), mark -> {});
-                log.soon(groupId, queue, piece.offset(), end);
+                        piece.offset(),
+                        piece.endOffset(),
+                        claim -> claim.isLease(piece.label().lease()),
+                        queue::release);
+                log.soon(groupId, queue, piece.offset(), piece.endOffset());
             }
+        }
+    }
+
+    /** Two filters at once would each pass over messages that the other wants. */
+    private void checkNoConflict(Group group, Topic topic, MessageFilter filter) {
+        Subscription subscription = subscriptions.find(group.getId(), topic.getId());
+        if (subscription == null || subscription.filter.equals(filter)) {
+            return;
+        }
+        Long pulled = subscription.pulledNanos;
+        if (!subscription.receivers.isEmpty()
+                || (pulled != null && context.clock().nanos() - pulled < PULL_MEMBERSHIP_NANOS)) {
+            throw new ApiException(
+                    ErrorCode.FILTER_CONFLICT,
+                    "group %s consumes %s with another filter: use the same, stop its other consumers, or use another group"
+                            .formatted(Names.quote(group.getName()), Names.quote(topic.getName())));
         }
     }
 }

@@ -1,11 +1,13 @@
 package dev.furrow.broker.consume;
 
 import com.google.common.collect.Lists;
+import dev.furrow.broker.lead.Timers;
 import dev.furrow.broker.sequence.Sequencer;
 import dev.furrow.broker.sequence.View;
 import dev.furrow.broker.v1.ControlRecord;
 import dev.furrow.broker.v1.Mark;
 import dev.furrow.broker.v1.ProgressRecord;
+import dev.furrow.broker.v1.SubscriptionRecord;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -36,9 +38,9 @@ final class ProgressLog {
     }
 
     /** Logs new subscriptions and marks. The result completes when they and all that went before are committed. */
-    CompletableFuture<?> now(int groupId, List<Integer> topicIds, List<Mark> marks) {
+    CompletableFuture<?> now(int groupId, List<SubscriptionRecord> subscriptions, List<Mark> marks) {
         List<List<Mark>> parts = marks.isEmpty() ? List.of(marks) : Lists.partition(marks, MARKS_PER_RECORD);
-        CompletableFuture<?> last = submit(groupId, topicIds, parts.get(0));
+        CompletableFuture<?> last = submit(groupId, subscriptions, parts.get(0));
         for (List<Mark> part : parts.subList(1, parts.size())) {
             last = submit(groupId, List.of(), part);
         }
@@ -68,14 +70,15 @@ final class ProgressLog {
         });
     }
 
-    private CompletableFuture<?> submit(int groupId, List<Integer> topicIds, List<Mark> marks) {
+    private CompletableFuture<?> submit(int groupId, List<SubscriptionRecord> subscriptions, List<Mark> marks) {
         return sequencer.submit((view, entry) -> {
-            if (!topicIds.isEmpty() || !marks.isEmpty()) {
+            if (!subscriptions.isEmpty() || !marks.isEmpty()) {
                 ProgressRecord.Builder record = ProgressRecord.newBuilder().setGroupId(groupId);
                 View.add(
                         entry,
                         ControlRecord.newBuilder()
-                                .setProgress(record.addAllTopicIds(topicIds).addAllMarks(marks)));
+                                .setProgress(record.addAllSubscriptions(subscriptions)
+                                        .addAllMarks(marks)));
             }
             return marks;
         });

@@ -1,42 +1,64 @@
 package dev.furrow.broker.consume;
 
+import dev.furrow.broker.read.Parcel;
 import dev.furrow.broker.state.Progress;
 import dev.furrow.broker.state.Spans;
 import dev.furrow.broker.v1.Mark;
 import dev.furrow.broker.v1.Standing;
 import dev.furrow.broker.v1.Standing.State;
 import dev.furrow.store.queue.LogicalQueue;
-import dev.furrow.store.queue.LogicalQueues;
-import dev.furrow.v1.QueueProgress;
+import dev.furrow.v1.Ordering;
 import java.io.IOException;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Where one subscription stands in one queue, message by message.
  *
  * <pre>
- * new      --lease-->                     leased
- * ready    --lease-->                     leased
- * leased   --expiry or release-->         ready
- * leased   --fail-->                      retrying
- * retrying --the end of its wait-->       ready
- * any      --ack-->                       acked
+ * new      --lease-->                        leased
+ * new      --a sieve takes it in-->          ready, and then acked (filtered out) or blocked (behind its key)
+ * blocked  --the ack of the one before-->    ready
+ * ready    --lease-->                        leased
+ * leased   --expiry or release-->            ready
+ * leased   --fail-->                         retrying
+ * retrying --the end of its wait-->          ready
+ * leased   --last attempt, or atomic write-->  pinned, and then acked
+ * any      --ack-->                          acked
+ * acked    --redrive-->                      ready
  * </pre>
  *
- * Invariant: messages from {@code next} on are new. One before it is in {@code ready}, or in {@code held}, or acked.
+ * Invariant: messages from {@code next} on are new. One before it is in {@code ready}, {@code claims} or its sieve's
+ * blocked ones, or is acked.
  */
 final class QueueLeases {
+    /** A lease's name starts with its queue's epoch, by which an ack from before a seek is known. */
+    static final int LEASE_BITS = 48;
+
+    static final long LEASE_MASK = (1L << LEASE_BITS) - 1;
+
+    final Subscription subscription;
     final LogicalQueue queue;
+    /** How many attempts each has had. */
+    final Spans<Integer> ready = new Spans<>();
+
+    final Spans<Claim> claims = new Spans<>();
     /** Whether the subscription has this queue in its list of those that may have work. */
     boolean listed;
+    /** Set while the group has a filter or is ordered by key. */
+    @Nullable
+    Sieve sieve;
+    /** Set while the group is ordered by queue and something is claimed. */
+    Turns.@Nullable Turn turn;
 
-    private final Subscription subscription;
-    /** How many attempts each has had. */
-    private final Spans<Integer> ready = new Spans<>();
+    long next;
+    private int epoch;
 
-    private final Spans<Hold> held = new Spans<>();
-    private long next;
+    /** What becomes of claimed messages. They are in no state when it is called. */
+    interface Change {
+        void apply(long from, long to, Standing standing);
+    }
 
     QueueLeases(Subscription subscription, LogicalQueue queue) {
         this.subscription = subscription;
@@ -46,155 +68,269 @@ final class QueueLeases {
     /** Takes over committed progress. Leases and waits start again, since no clock is shared between leaders. */
     void restore(Progress progress) {
         next = progress.next();
+        epoch = progress.epoch();
         progress.forEachUnsettled((from, to, standing) -> {
             subscription.unsettled += to - from;
             place(from, to, standing);
         });
     }
 
-    boolean hasRedeliveries() {
-        return ready.size() > 0;
+    /** Starts afresh with the subscription's filter and ordering. */
+    void reconsider() {
+        if (sieve != null) {
+            sieve.dissolve();
+        }
+        sieve = subscription.needsSieve() ? new Sieve(this) : null;
+        subscription.offer(this);
     }
 
-    boolean hasNewMessages() {
-        return next < queue.end();
+    /** Forgets all progress and starts at {@code offset}. Returns the mark that records it. */
+    Mark seek(long offset) {
+        drop(0, next);
+        next = offset;
+        epoch++;
+        reconsider();
+        return Progress.restart(queue.topicId(), queue.number(), offset, epoch);
+    }
+
+    long leaseName(long number) {
+        return ((long) epoch << LEASE_BITS) | (number & LEASE_MASK);
+    }
+
+    boolean isOfThisEpoch(long lease) {
+        return lease == leaseName(lease);
+    }
+
+    /** How many new messages the cap has room for. */
+    long takeable() {
+        return Math.min(queue.end() - next, subscription.room());
+    }
+
+    boolean hasWork() {
+        Spans.Span<Integer> first = ready.first();
+        return sieve == null ? first != null || takeable() > 0 : first != null && first.from() < sieve.seenUpTo();
     }
 
     /** Leases one run of messages, as far as the parcel has room: the oldest that are ready, or else new ones. */
-    void lease(LogicalQueues index, Parcel parcel, long lease, int millis) throws IOException {
+    Mark lease(Parcel parcel, long lease, int millis) throws IOException {
         Spans.Span<Integer> again = ready.first();
         long from = again == null ? next : again.from();
+        long limit = again == null ? next + takeable() : Math.min(again.to(), sieve == null ? next : sieve.seenUpTo());
         int attempt = again == null ? 1 : again.value() + 1;
-        long room = Subscription.UNSETTLED_CAP - subscription.unsettled;
-        long limit = again == null ? Math.min(queue.end(), next + room) : again.to();
-        long to = parcel.add(index, queue, from, limit, attempt, lease);
+        Parcel.Label label = new Parcel.Label(attempt, lease, subscription.isOrderedByQueue());
+        long to = parcel.add(subscription.context.state().queues(), queue, from, limit, label);
         if (again == null) {
             subscription.unsettled += to - from;
             next = to;
         } else {
             ready.remove(from, to);
         }
-        place(from, to, standing(State.LEASED, attempt, lease, millis));
-        subscription.logSoon(this, from, to);
+        Standing standing = Standings.leased(attempt, lease, millis);
+        place(from, to, standing);
+        return mark(from, to, standing);
+    }
+
+    /** Makes the new messages up to {@code to} ready. */
+    void takeIn(long to) {
+        long from = next;
+        next = to;
+        reopen(from, to);
+    }
+
+    /** Makes an acked message ready again, with no attempt, and says whether it was acked. */
+    boolean revive(long offset) {
+        boolean acked = offset < next && !isUnsettled(offset);
+        if (acked) {
+            reopen(offset, offset + 1);
+        }
+        return acked;
     }
 
     void ack(long from, long to) {
         // An earlier leader may have leased messages without getting that into the log.
         if (from > next) {
-            subscription.unsettled += from - next;
-            place(next, from, Standing.getDefaultInstance());
+            takeIn(from);
         } else if (from < next) {
-            long before = ready.count() + held.count();
-            ready.remove(from, to);
-            held.remove(from, to, hold -> true, (start, end, hold) -> hold.shrink(end - start));
-            subscription.unsettled -= before - ready.count() - held.count();
+            drop(from, Math.min(to, next));
         }
         next = Math.max(next, to);
     }
 
-    /** What becomes of leased messages, given how they stood. */
-    interface Change {
-        Standing apply(Standing leased);
-    }
-
-    /** Changes the messages of a range that {@code lease} still holds, and says whether that was all of them. */
-    boolean change(long from, long to, long lease, Change change, Consumer<Mark> marks) {
+    /** Changes the claimed messages of a range that pass {@code which}, and says whether that was all of them. */
+    boolean change(long from, long to, Predicate<Claim> which, Change change) {
         long[] changed = {0};
-        Predicate<Hold> ofLease = hold -> hold.standing.getState() == State.LEASED && hold.standing.getLease() == lease;
-        held.remove(from, to, ofLease, (start, end, hold) -> {
-            hold.shrink(end - start);
+        claims.remove(from, to, which, (start, end, claim) -> {
+            shrink(claim, end - start);
             changed[0] += end - start;
-            Standing standing = change.apply(hold.standing);
-            place(start, end, standing);
-            marks.accept(mark(start, end, standing));
+            change.apply(start, end, claim.standing);
         });
+        subscription.turns.afterChange(this);
         return changed[0] == to - from;
     }
 
-    /** Gives a mark for each unacked part of a range, as it stands now. */
-    void describe(long from, long to, Consumer<Mark> marks) {
-        ready.forEach(from, to, (start, end, attempts) -> marks.accept(mark(start, end, ready(attempts))));
-        held.forEach(from, to, (start, end, hold) -> marks.accept(mark(start, end, hold.standing)));
-    }
-
-    QueueProgress progress() {
-        long[] retrying = {0};
-        held.forEach(0, next, (from, to, hold) -> {
-            retrying[0] += hold.standing.getState() == State.RETRYING ? to - from : 0;
-        });
-        return QueueProgress.newBuilder()
-                .setQueue(queue.number())
-                .setFloor(Math.min(start(ready), start(held)))
-                .setEnd(queue.end())
-                .setReady(ready.count() + queue.end() - next)
-                .setLeased(held.count() - retrying[0])
-                .setRetrying(retrying[0])
-                .build();
-    }
-
-    /** Stops the timers. */
-    void close() {
-        held.forEach(0, next, (from, to, hold) -> subscription.timers.cancel(hold));
-    }
-
-    static Standing ready(int attempts) {
-        return standing(State.READY, attempts, 0, 0);
-    }
-
-    static Standing standing(State state, int attempts, long lease, int millis) {
-        return Standing.newBuilder()
-                .setState(state)
-                .setAttempts(attempts)
-                .setLease(lease)
-                .setMillis(millis)
-                .build();
-    }
-
-    private void place(long from, long to, Standing standing) {
+    /** Gives messages that are in no state a standing. */
+    void place(long from, long to, Standing standing) {
         if (standing.getState() == State.READY) {
             ready.put(from, to, standing.getAttempts());
             subscription.offer(this);
         } else {
-            Hold hold = new Hold(from, to, standing);
-            held.put(from, to, hold);
-            subscription.timers.set(hold, standing.getMillis());
+            Claim claim = new Claim(this, from, to, standing, false);
+            claims.put(from, to, claim);
+            subscription.context.timers().set(claim, standing.getMillis());
         }
     }
 
-    private Mark mark(long from, long to, Standing standing) {
+    /** Keeps messages that are in no state for a write that is to ack them. */
+    Claim pin(long from, long to, Standing standing) {
+        Claim claim = new Claim(this, from, to, standing, true);
+        claims.put(from, to, claim);
+        return claim;
+    }
+
+    /** Acks what is left of a pinned claim within a range. A seek may have taken it away. */
+    void ackPinned(Claim claim, long from, long to) {
+        for (long at = from; at < to; ) {
+            Spans.Span<Claim> span = claims.endingAfter(at);
+            if (span == null || span.from() >= to) {
+                return;
+            }
+            long start = Math.max(at, span.from());
+            at = Math.min(to, span.to());
+            if (span.value().equals(claim)) {
+                drop(start, at);
+            }
+        }
+    }
+
+    /** Ends the attempt of messages that are in no state: they become {@code next}, or dead letters. */
+    void endAttempt(long from, long to, Standing leased, @Nullable Standing next, String error) {
+        Turns.interrupt(this);
+        boolean spent = next == null || leased.getAttempts() >= subscription.group.getMaxAttempts();
+        if (spent && subscription.hasDeadLetters()) {
+            subscription.deadLetters.add(pin(from, to, leased), error);
+        } else {
+            int attempts = leased.getAttempts();
+            place(
+                    from,
+                    to,
+                    next != null
+                            ? next
+                            : Standings.retrying(attempts, Standings.backoffMillis(subscription.group, attempts)));
+        }
+    }
+
+    /** Takes back messages that are in no state and were never tried. */
+    void release(long from, long to, Standing leased) {
+        Turns.interrupt(this);
+        place(from, to, Standings.ready(leased.getAttempts() - 1));
+    }
+
+    void onTimeout(Claim claim) {
+        // The holder of a queue tries one message at a time, so only the oldest can have had its attempt.
+        long tried = subscription.group.getOrdering() == Ordering.ORDERING_QUEUE ? start(claims) + 1 : Long.MAX_VALUE;
+        change(claim.from, claim.to, claim::equals, (from, to, standing) -> {
+            Standing again = Standings.ready(standing.getAttempts());
+            long split = Math.max(from, Math.min(to, tried));
+            if (standing.getState() == State.RETRYING) {
+                place(from, to, again);
+                return;
+            }
+            if (from < split) {
+                endAttempt(from, split, standing, again, "the lease expired");
+            }
+            if (split < to) {
+                release(split, to, standing);
+            }
+        });
+        subscription.logSoon(this, claim.from, claim.to);
+    }
+
+    /** Gives a mark for each unacked part of a range that no write is deciding, as it stands now. */
+    void describe(long from, long to, Consumer<Mark> marks) {
+        Spans.Visitor<Integer> waiting =
+                (start, end, attempts) -> marks.accept(mark(start, end, Standings.ready(attempts)));
+        ready.forEach(from, to, waiting);
+        if (sieve != null) {
+            sieve.blocked.forEach(from, to, waiting);
+        }
+        claims.forEach(from, to, (start, end, claim) -> {
+            if (!claim.pinned) {
+                marks.accept(mark(start, end, claim.standing));
+            }
+        });
+    }
+
+    /** Null for a message that is acked. */
+    @Nullable
+    Standing standing(long offset) {
+        Claim claim = claims.get(offset);
+        if (claim != null) {
+            return claim.standing;
+        }
+        Integer attempts = offset >= next ? Integer.valueOf(0) : ready.get(offset);
+        if (attempts == null && sieve != null) {
+            attempts = sieve.blocked.get(offset);
+        }
+        return attempts == null ? null : Standings.ready(attempts);
+    }
+
+    /** The first unacked offset at or after {@code offset}, which may be the queue's end. */
+    long firstUnacked(long offset) {
+        long first = Math.min(start(ready, offset), start(claims, offset));
+        return Math.max(offset, sieve == null ? first : Math.min(first, start(sieve.blocked, offset)));
+    }
+
+    /** How many messages are neither new nor acked. */
+    long unsettled() {
+        return ready.count() + claims.count() + (sieve == null ? 0 : sieve.blocked.count());
+    }
+
+    Mark mark(long from, long to, @Nullable Standing standing) {
         return Progress.mark(queue.topicId(), queue.number(), from, to, standing);
     }
 
-    private long start(Spans<?> spans) {
-        Spans.Span<?> first = spans.first();
-        return first == null ? next : first.from();
+    private boolean isUnsettled(long offset) {
+        return standing(offset) != null;
     }
 
-    /** A lease or a wait on a range, with the timer that ends it. Settlements may take parts of the range away. */
-    private final class Hold extends Timers.Timer {
-        final Standing standing;
-        private final long from;
-        private final long to;
-        private long remaining;
-
-        Hold(long from, long to, Standing standing) {
-            this.from = from;
-            this.to = to;
-            this.standing = standing;
-            remaining = to - from;
+    private void reopen(long from, long to) {
+        subscription.unsettled += to - from;
+        if (sieve != null) {
+            sieve.unseen.put(from, to, true);
         }
+        Turns.interruptIfPassed(this, from);
+        place(from, to, Standings.ready(0));
+    }
 
-        void shrink(long messages) {
-            remaining -= messages;
-            if (remaining == 0) {
-                subscription.timers.cancel(this);
-            }
+    /** Forgets the messages of a range before {@code next}, whatever their state. */
+    private void drop(long from, long to) {
+        long before = unsettled();
+        Spans.Visitor<Object> gone = sieve == null ? (start, end, value) -> {} : sieve::onGone;
+        if (sieve != null) {
+            sieve.forget(from, to);
         }
+        ready.remove(from, to, attempts -> true, gone::visit);
+        claims.remove(from, to, claim -> true, (start, end, claim) -> {
+            shrink(claim, end - start);
+            gone.visit(start, end, claim);
+        });
+        subscription.turns.afterChange(this);
+        subscription.onAcked(before - unsettled());
+    }
 
-        @Override
-        void fire() {
-            held.remove(from, to, this::equals, (start, end, hold) -> place(start, end, ready(standing.getAttempts())));
-            subscription.logSoon(QueueLeases.this, from, to);
+    private void shrink(Claim claim, long messages) {
+        claim.remaining -= messages;
+        if (claim.remaining == 0) {
+            subscription.context.timers().cancel(claim);
         }
+    }
+
+    private long start(Spans<?> spans) {
+        return start(spans, 0);
+    }
+
+    private long start(Spans<?> spans, long offset) {
+        Spans.Span<?> first = spans.endingAfter(offset);
+        return first == null ? next : first.from();
     }
 }

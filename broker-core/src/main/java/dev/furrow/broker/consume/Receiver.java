@@ -1,12 +1,20 @@
 package dev.furrow.broker.consume;
 
 import dev.furrow.api.ApiException;
+import dev.furrow.broker.lead.Context;
+import dev.furrow.broker.lead.Timers;
+import dev.furrow.broker.read.Outlet;
+import dev.furrow.broker.read.Parcel;
+import dev.furrow.broker.state.Spans;
+import dev.furrow.broker.v1.Mark;
+import dev.furrow.v1.PullRequest;
 import dev.furrow.v1.Slice;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,17 +24,18 @@ import org.jspecify.annotations.Nullable;
 public final class Receiver {
     /** A stream gets smaller parcels than a pull, so that receivers take turns often. */
     private static final int STREAM_PARCEL_BYTES = 1 << 20;
+    /** How long past its wait a pull stays for a filter that is still looking. */
+    private static final int SIFTING_GRACE_MILLIS = 2000;
 
-    static final int ANSWER_BYTES = 4 << 20;
-
+    final int leaseMillis;
     /** Whether {@link Leases} has this receiver in its list of those to serve. */
     boolean listed;
 
     private final Leases leases;
+    private final Context context;
     private final Outlet outlet;
     private final int groupId;
-    private final int leaseMillis;
-    private final List<Subscription> subscriptions = new ArrayList<>();
+    private final List<Subscription> subscriptions;
     /** The subscriptions that may have work. */
     private final Deque<Subscription> candidates = new ArrayDeque<>();
 
@@ -35,16 +44,21 @@ public final class Receiver {
     /** Set for a pull, which ends with its first parcel or its wait. */
     private Timers.@Nullable Timer deadline;
 
-    private @Nullable Parcel pulled;
+    private long pullId;
+    private @Nullable Parcel releaseIfCancelled;
     private boolean sending;
     private boolean overdue;
     private boolean stopped;
 
-    Receiver(Leases leases, Outlet outlet, int groupId, int leaseMillis) {
+    /** It counts as a member of its subscriptions at once, and is served once it has been started. */
+    Receiver(Leases leases, Outlet outlet, int groupId, int leaseMillis, List<Subscription> subscriptions) {
         this.leases = leases;
         this.outlet = outlet;
         this.groupId = groupId;
         this.leaseMillis = leaseMillis;
+        this.subscriptions = subscriptions;
+        context = leases.context;
+        subscriptions.forEach(subscription -> subscription.receivers.add(this));
     }
 
     public int groupId() {
@@ -57,18 +71,25 @@ public final class Receiver {
         wake();
     }
 
-    /** Makes this a pull: one parcel of at most {@code maxMessages}, or none once the wait is over. */
-    public void pull(int maxMessages, int waitMillis) {
-        if (!stopped) {
-            deadline = leases.timers.set(this::onDeadline, waitMillis);
-            grant(maxMessages, ANSWER_BYTES);
+    /** Makes this a pull: one parcel, or none once the wait is over. */
+    public void pull(PullRequest request) throws IOException {
+        if (stopped) {
+            return;
         }
-    }
-
-    /** It is served once more, so that a pull with no wait gets its turn. */
-    private void onDeadline() {
-        overdue = true;
-        leases.schedule(this);
+        subscriptions.forEach(
+                subscription -> subscription.pulledNanos = context.clock().nanos());
+        deadline = context.timers().set(this::onDeadline, request.getWaitMillis());
+        pullId = request.getPullId();
+        Parcel again = new Parcel(request.getMaxMessages(), Parcel.ANSWER_BYTES);
+        if (request.getRepeat() && pullId != 0) {
+            addLeasedBefore(again);
+        }
+        if (again.isEmpty()) {
+            grant(request.getMaxMessages(), Parcel.ANSWER_BYTES);
+        } else {
+            // The first call's leases may still be on their way into the log.
+            send(again, leases.log.now(groupId, List.of(), List.of()));
+        }
     }
 
     /** Has the receiver served soon, if it can take anything. */
@@ -85,7 +106,7 @@ public final class Receiver {
             subscriptions.forEach(subscription -> subscription.detach(this));
             candidates.clear();
             if (deadline != null) {
-                leases.timers.cancel(deadline);
+                context.timers().cancel(deadline);
             }
             if (!sending) {
                 outlet.finish();
@@ -96,9 +117,9 @@ public final class Receiver {
     /** The call is gone. A pull's answer cannot have arrived, so its messages need not wait for their lease to end. */
     public void cancel() {
         stop();
-        if (pulled != null) {
-            leases.release(groupId, pulled);
-            pulled = null;
+        if (releaseIfCancelled != null) {
+            leases.release(groupId, releaseIfCancelled);
+            releaseIfCancelled = null;
         }
     }
 
@@ -107,13 +128,9 @@ public final class Receiver {
         stop();
     }
 
-    void attach(List<Subscription> joined) {
+    void start() {
         if (!stopped) {
-            subscriptions.addAll(joined);
-            for (Subscription subscription : joined) {
-                subscription.receivers.add(this);
-                consider(subscription);
-            }
+            subscriptions.forEach(this::consider);
         }
     }
 
@@ -122,26 +139,42 @@ public final class Receiver {
         wake();
     }
 
+    boolean isHungry() {
+        return canTake() && outlet.isReady();
+    }
+
     /** Leases and sends one parcel, if there is work and credit. */
-    void serve(long lease) throws IOException {
-        if (canTake() && outlet.isReady()) {
-            Parcel parcel = fill(lease);
+    void serve(long leaseNumber) throws IOException {
+        if (isHungry()) {
+            List<Mark> mustCommit = new ArrayList<>();
+            Parcel parcel = fill(pullId == 0 ? leaseNumber : pullId, mustCommit);
+            // An ordered pull that is repeated takes these over, and then they must not be released under it.
+            if (deadline != null && (pullId == 0 || mustCommit.isEmpty())) {
+                releaseIfCancelled = parcel;
+            }
             if (!parcel.isEmpty()) {
-                send(parcel);
+                send(parcel, mustCommit.isEmpty() ? null : leases.log.now(groupId, List.of(), mustCommit));
             }
         }
-        if (overdue) {
+        if (overdue && subscriptions.stream().noneMatch(Subscription::isSifting)) {
             stop();
         }
     }
 
-    private Parcel fill(long lease) throws IOException {
-        long maxBytes = deadline == null ? Math.min(creditBytes, STREAM_PARCEL_BYTES) : ANSWER_BYTES;
+    /** It is served once more, so that a pull with no wait gets its turn. */
+    private void onDeadline() {
+        overdue = true;
+        deadline = context.timers().set(this::stop, SIFTING_GRACE_MILLIS);
+        leases.schedule(this);
+    }
+
+    private Parcel fill(long leaseNumber, List<Mark> mustCommit) throws IOException {
+        long maxBytes = deadline == null ? Math.min(creditBytes, STREAM_PARCEL_BYTES) : Parcel.ANSWER_BYTES;
         Parcel parcel = new Parcel(creditMessages, maxBytes);
         for (int left = candidates.size(); left > 0 && !parcel.isFull(); left--) {
             Subscription subscription = candidates.remove();
             // One that gave work is asked again next time, which puts this receiver behind the others that wait.
-            if (subscription.lease(parcel, lease, leaseMillis)) {
+            if (subscription.lease(this, parcel, leaseNumber, mustCommit::add)) {
                 candidates.add(subscription);
             } else {
                 subscription.await(this);
@@ -150,41 +183,60 @@ public final class Receiver {
         return parcel;
     }
 
-    private void send(Parcel parcel) {
-        long messages = parcel.messages();
-        creditMessages -= messages;
-        leases.meters.delivered(messages);
-        sending = true;
-        if (deadline != null) {
-            pulled = parcel;
-            stop();
+    private void addLeasedBefore(Parcel parcel) throws IOException {
+        for (Subscription subscription : subscriptions) {
+            for (QueueLeases queue : subscription.queues()) {
+                long lease = queue.leaseName(pullId);
+                for (Spans.Span<Claim> span = queue.claims.first();
+                        span != null && !parcel.isFull();
+                        span = queue.claims.endingAfter(span.to())) {
+                    if (span.value().isLease(lease)) {
+                        Parcel.Label label = new Parcel.Label(
+                                span.value().standing.getAttempts(), lease, subscription.isOrderedByQueue());
+                        long to = parcel.add(context.state().queues(), queue.queue, span.from(), span.to(), label);
+                        // The consumer counts its lease from this call.
+                        queue.change(span.from(), to, claim -> true, queue::place);
+                    }
+                }
+            }
         }
-        leases.courier.deliver(parcel, slices -> {
-            outlet.send(slices);
-            long bytes = bytes(slices);
-            leases.dispatcher.execute(() -> onSent(bytes));
-        });
     }
 
-    private void onSent(long bytes) {
-        sending = false;
-        creditBytes -= bytes;
-        if (stopped) {
-            outlet.finish();
-        } else {
-            wake();
+    private void send(Parcel parcel, @Nullable CompletableFuture<?> committed) {
+        creditMessages -= parcel.messages();
+        context.meters().delivered(parcel.messages());
+        sending = true;
+        if (deadline != null) {
+            stop();
         }
+        if (committed == null) {
+            deliver(parcel);
+        } else {
+            context.after(committed, () -> deliver(parcel));
+        }
+    }
+
+    private void deliver(Parcel parcel) {
+        CompletableFuture<Long> sent = context.courier().deliver(parcel, slices -> {
+            outlet.send(slices);
+            long bytes = 0;
+            for (Slice slice : slices) {
+                bytes += slice.getBatch().size();
+            }
+            return bytes;
+        });
+        context.after(sent, () -> {
+            sending = false;
+            creditBytes -= sent.join();
+            if (stopped) {
+                outlet.finish();
+            } else {
+                wake();
+            }
+        });
     }
 
     private boolean canTake() {
         return !stopped && !sending && creditMessages > 0 && creditBytes > 0;
-    }
-
-    private static long bytes(List<Slice> slices) {
-        long bytes = 0;
-        for (Slice slice : slices) {
-            bytes += slice.getBatch().size();
-        }
-        return bytes;
     }
 }

@@ -2,18 +2,16 @@ package dev.furrow.broker.consume;
 
 import dev.furrow.api.ApiException;
 import dev.furrow.api.Limits;
-import dev.furrow.broker.state.Progress;
 import dev.furrow.broker.v1.Mark;
 import dev.furrow.broker.v1.Standing;
-import dev.furrow.broker.v1.Standing.State;
 import dev.furrow.v1.ErrorCode;
-import dev.furrow.v1.Group;
 import dev.furrow.v1.SettleResponse;
 import dev.furrow.v1.Settlement;
 import dev.furrow.v1.Verdict;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Carries out one request's settlements, and collects the marks that record them. */
 final class Settling {
@@ -23,45 +21,49 @@ final class Settling {
     final SettleResponse.Builder response = SettleResponse.newBuilder();
     long ackedMessages;
 
-    private final Group group;
-
     /** A bad settlement refuses the whole request, before anything has changed. */
-    Settling(Group group, List<Settlement> settlements, Subscriptions subscriptions) {
-        this.group = group;
-        // An ack removes what it touches, but the other verdicts can touch the same ranges again and again.
-        long changed = settlements.stream()
-                .filter(settlement -> settlement.getVerdict() != Verdict.VERDICT_ACK)
-                .mapToLong(settlement -> Integer.toUnsignedLong(settlement.getCount()))
-                .sum();
-        if (changed > MAX_CHANGED) {
-            throw new ApiException(
-                    ErrorCode.TOO_LARGE, "a request may fail, release or extend at most " + MAX_CHANGED + " messages");
-        }
-        Subscription[] targets = new Subscription[settlements.size()];
+    Settling(int groupId, List<Settlement> settlements, Subscriptions subscriptions) {
+        @Nullable QueueLeases[] targets = targets(groupId, settlements, subscriptions);
         for (int i = 0; i < targets.length; i++) {
-            Subscription found =
-                    subscriptions.find(group.getId(), settlements.get(i).getTopicId());
-            if (found != null) {
-                check(settlements.get(i), found);
-                targets[i] = found;
-            }
-        }
-        for (int i = 0; i < targets.length; i++) {
-            if (targets[i] == null || !settle(settlements.get(i), targets[i])) {
+            QueueLeases queue = targets[i];
+            if (queue == null || !settle(settlements.get(i), queue)) {
                 response.addLost(i);
             }
         }
     }
 
-    private static void check(Settlement settlement, Subscription subscription) {
-        long end = queue(settlement, subscription).queue.end();
+    /** Checks each settlement and finds its queue, which is null if the subscription is gone. */
+    static @Nullable QueueLeases[] targets(int groupId, List<Settlement> settlements, Subscriptions subscriptions) {
+        @Nullable QueueLeases[] targets = new QueueLeases[settlements.size()];
+        long changed = 0;
+        for (int i = 0; i < targets.length; i++) {
+            Settlement settlement = settlements.get(i);
+            Subscription subscription = subscriptions.find(groupId, settlement.getTopicId());
+            if (subscription != null) {
+                targets[i] = check(settlement, subscription);
+                // An ack removes what it touches, but the other verdicts can touch the same ranges again and again.
+                changed += settlement.getVerdict() == Verdict.VERDICT_ACK ? 0 : settlement.getCount();
+            }
+        }
+        if (changed > MAX_CHANGED) {
+            throw new ApiException(
+                    ErrorCode.TOO_LARGE, "a request may fail, release or extend at most " + MAX_CHANGED + " messages");
+        }
+        return targets;
+    }
+
+    private static QueueLeases check(Settlement settlement, Subscription subscription) {
+        QueueLeases queue = subscription.queue(settlement.getQueue());
+        if (queue == null) {
+            throw ApiException.invalid("a settlement names a queue that this shard does not have");
+        }
         long offset = settlement.getOffset();
-        if (settlement.getCount() <= 0 || offset < 0 || offset > end - settlement.getCount()) {
+        if (settlement.getCount() <= 0 || offset < 0 || offset > queue.queue.end() - settlement.getCount()) {
             throw ApiException.invalid("a settlement names messages that its queue does not have");
         }
         Duration millis = Duration.ofMillis(Integer.toUnsignedLong(settlement.getMillis()));
         switch (settlement.getVerdict()) {
-            case VERDICT_ACK, VERDICT_RELEASE -> {}
+            case VERDICT_ACK, VERDICT_RELEASE, VERDICT_REJECT -> {}
             case VERDICT_EXTEND -> Limits.checkLease(millis);
             case VERDICT_FAIL -> {
                 if (millis.compareTo(Limits.LEASE_MAX) > 0) {
@@ -70,49 +72,43 @@ final class Settling {
             }
             default -> throw ApiException.invalid("a settlement has no verdict");
         }
+        return queue;
     }
 
-    private boolean settle(Settlement settlement, Subscription subscription) {
-        QueueLeases queue = queue(settlement, subscription);
+    private boolean settle(Settlement settlement, QueueLeases queue) {
         long from = settlement.getOffset();
         long to = from + settlement.getCount();
         if (settlement.getVerdict() != Verdict.VERDICT_ACK) {
-            return queue.change(from, to, settlement.getLease(), leased -> after(settlement, leased), marks::add);
+            return queue.change(from, to, claim -> claim.isLease(settlement.getLease()), (start, end, leased) -> {
+                change(settlement, queue, start, end, leased);
+                queue.describe(start, end, marks::add);
+            });
+        }
+        if (!queue.isOfThisEpoch(settlement.getLease())) {
+            return false;
         }
         queue.ack(from, to);
-        subscription.afterAck();
-        marks.add(Progress.mark(settlement.getTopicId(), settlement.getQueue(), from, to, null));
+        marks.add(queue.mark(from, to, null));
         ackedMessages += settlement.getCount();
         return true;
     }
 
-    private Standing after(Settlement settlement, Standing leased) {
+    private static void change(Settlement settlement, QueueLeases queue, long from, long to, Standing leased) {
         int attempts = leased.getAttempts();
-        return switch (settlement.getVerdict()) {
-            case VERDICT_RELEASE -> QueueLeases.ready(attempts - 1);
+        switch (settlement.getVerdict()) {
+            case VERDICT_RELEASE -> queue.release(from, to, leased);
             case VERDICT_EXTEND ->
-                leased.toBuilder().setMillis(settlement.getMillis()).build();
-            default ->
-                QueueLeases.standing(
-                        State.RETRYING,
-                        attempts,
-                        0,
-                        settlement.hasMillis() ? settlement.getMillis() : backoff(attempts));
-        };
-    }
-
-    private int backoff(int attempts) {
-        long first = Duration.ofSeconds(
-                        group.getBackoff().getSeconds(), group.getBackoff().getNanos())
-                .toMillis();
-        return (int) Math.min(first << Math.min(attempts - 1, Integer.SIZE), Limits.BACKOFF_MAX.toMillis());
-    }
-
-    private static QueueLeases queue(Settlement settlement, Subscription subscription) {
-        QueueLeases queue = subscription.queue(settlement.getQueue());
-        if (queue == null) {
-            throw ApiException.invalid("a settlement names a queue that this shard does not have");
+                queue.place(
+                        from,
+                        to,
+                        leased.toBuilder().setMillis(settlement.getMillis()).build());
+            case VERDICT_REJECT -> queue.endAttempt(from, to, leased, null, settlement.getError());
+            default -> {
+                int wait = settlement.hasMillis()
+                        ? settlement.getMillis()
+                        : Standings.backoffMillis(queue.subscription.group, attempts);
+                queue.endAttempt(from, to, leased, Standings.retrying(attempts, wait), settlement.getError());
+            }
         }
-        return queue;
     }
 }

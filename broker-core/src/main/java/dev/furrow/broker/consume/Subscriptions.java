@@ -2,11 +2,14 @@ package dev.furrow.broker.consume;
 
 import dev.furrow.api.ApiException;
 import dev.furrow.api.Placement;
-import dev.furrow.broker.state.Progress;
+import dev.furrow.broker.lead.Context;
 import dev.furrow.broker.state.ShardState;
 import dev.furrow.broker.v1.Mark;
+import dev.furrow.broker.v1.SubscriptionRecord;
 import dev.furrow.store.queue.LogicalQueue;
 import dev.furrow.v1.ErrorCode;
+import dev.furrow.v1.Filter;
+import dev.furrow.v1.Group;
 import dev.furrow.v1.Topic;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -20,20 +23,20 @@ final class Subscriptions {
     /** Each takes a few hundred bytes of the heap. */
     private static final long MAX_SUBSCRIBED_QUEUES = 1_000_000;
 
-    private final int shard;
+    private final Context context;
     private final ShardState state;
-    private final Timers timers;
     private final ProgressLog log;
+    private final DeadLetters deadLetters;
     /** By topic id and group id. */
     private final Map<Integer, Map<Integer, Subscription>> live = new HashMap<>();
 
     private long subscribedQueues;
 
-    Subscriptions(int shard, ShardState state, Timers timers, ProgressLog log) {
-        this.shard = shard;
-        this.state = state;
-        this.timers = timers;
+    Subscriptions(Context context, ProgressLog log, DeadLetters deadLetters) {
+        this.context = context;
         this.log = log;
+        this.deadLetters = deadLetters;
+        state = context.state();
         subscribedQueues = countQueues();
     }
 
@@ -44,19 +47,30 @@ final class Subscriptions {
         if (found != null) {
             return found;
         }
-        Map<Integer, Progress> progress = state.progress(groupId, topicId);
+        ShardState.Subscribed stored = state.subscribed(groupId, topicId);
+        Group group = state.catalog().group(groupId);
         Topic topic = state.catalog().topic(topicId);
-        if (progress == null || topic == null) {
+        if (stored == null || group == null || topic == null) {
             return null;
         }
-        Subscription restored = add(groupId, topic, progress);
+        Subscription restored = add(group, topic, stored);
         restored.committed = true;
         return restored;
     }
 
-    /** Starts a subscription at a time, and adds the marks that pass over what came before. */
-    Subscription create(int groupId, Topic topic, long startMillis, List<Mark> marks) throws IOException {
-        long queues = Placement.countOn(topic, shard);
+    @Nullable
+    QueueLeases find(int groupId, int topicId, int queue) {
+        Subscription subscription = find(groupId, topicId);
+        return subscription == null ? null : subscription.queue(queue);
+    }
+
+    /** The group's subscription, which is logged as starting at a time, with {@code filter}, unless it exists. */
+    Subscription findOrStart(Group group, Topic topic, Filter filter, long startMillis) throws IOException {
+        Subscription existing = find(group.getId(), topic.getId());
+        if (existing != null) {
+            return existing;
+        }
+        long queues = Placement.countOn(topic, context.shard());
         if (subscribedQueues + queues > MAX_SUBSCRIBED_QUEUES) {
             throw new ApiException(
                     ErrorCode.TOO_LARGE,
@@ -64,15 +78,26 @@ final class Subscriptions {
                             + " pairs of a group and a queue: delete groups that are no longer used");
         }
         subscribedQueues += queues;
-        Subscription subscription = add(groupId, topic, Map.of());
-        for (QueueLeases leases : subscription.queues()) {
-            long start = state.queues().offsetAt(leases.queue, startMillis);
+        Subscription subscription = add(group, topic, new ShardState.Subscribed(filter, Map.of()));
+        List<Mark> passedOver = new ArrayList<>();
+        for (QueueLeases queue : subscription.queues()) {
+            long start = state.queues().offsetAt(queue.queue, startMillis);
             if (start > 0) {
-                leases.ack(0, start);
-                marks.add(Progress.mark(topic.getId(), leases.queue.number(), 0, start, null));
+                queue.ack(0, start);
+                passedOver.add(queue.mark(0, start, null));
             }
         }
+        log(subscription, passedOver);
         return subscription;
+    }
+
+    /** Logs a subscription with its filter. */
+    void log(Subscription subscription, List<Mark> marks) {
+        SubscriptionRecord record = SubscriptionRecord.newBuilder()
+                .setTopicId(subscription.topic.getId())
+                .setFilter(subscription.filterText)
+                .build();
+        var unused = log.now(subscription.group.getId(), List.of(record), marks);
     }
 
     void onMessages(LogicalQueue queue) {
@@ -83,6 +108,15 @@ final class Subscriptions {
                 if (leases != null) {
                     subscription.offer(leases);
                 }
+            }
+        }
+    }
+
+    void onGroup(Group group) {
+        for (Map<Integer, Subscription> byGroup : live.values()) {
+            Subscription subscription = byGroup.get(group.getId());
+            if (subscription != null) {
+                subscription.setGroup(group);
             }
         }
     }
@@ -104,19 +138,20 @@ final class Subscriptions {
 
     private long countQueues() {
         return state.subscribedTopics()
-                .mapToLong(topic -> Placement.countOn(topic, shard))
+                .mapToLong(topic -> Placement.countOn(topic, context.shard()))
                 .sum();
     }
 
     private static void end(Subscription subscription, ErrorCode code, String kind) {
         ApiException error = new ApiException(code, "the " + kind + " has been deleted");
         new ArrayList<>(subscription.receivers).forEach(receiver -> receiver.fail(error));
-        subscription.queues().forEach(QueueLeases::close);
+        // That stops its timers, and voids whatever is on its way for it.
+        subscription.queues().forEach(queue -> queue.seek(queue.queue.end()));
     }
 
-    private Subscription add(int groupId, Topic topic, Map<Integer, Progress> progress) {
-        Subscription subscription = new Subscription(groupId, topic, shard, progress, state.queues(), timers, log);
-        live.computeIfAbsent(topic.getId(), id -> new HashMap<>()).put(groupId, subscription);
+    private Subscription add(Group group, Topic topic, ShardState.Subscribed stored) {
+        Subscription subscription = new Subscription(context, log, deadLetters, group, topic, stored);
+        live.computeIfAbsent(topic.getId(), id -> new HashMap<>()).put(group.getId(), subscription);
         return subscription;
     }
 }

@@ -2,9 +2,10 @@ package dev.furrow.broker.dispatch;
 
 import dev.furrow.api.Catalog;
 import dev.furrow.api.Placement;
-import dev.furrow.broker.consume.Courier;
-import dev.furrow.broker.consume.Leases;
+import dev.furrow.broker.lead.Context;
+import dev.furrow.broker.lead.Timers;
 import dev.furrow.broker.metrics.BrokerMeters;
+import dev.furrow.broker.read.Courier;
 import dev.furrow.broker.replica.Leadership;
 import dev.furrow.broker.sequence.CatalogEdits;
 import dev.furrow.broker.sequence.Sequencer;
@@ -12,11 +13,13 @@ import dev.furrow.broker.sequence.View;
 import dev.furrow.broker.state.Clock;
 import dev.furrow.broker.state.ShardState;
 import dev.furrow.broker.v1.ControlRecord;
+import dev.furrow.broker.v1.HeldBatch;
 import dev.furrow.store.Loop;
 import dev.furrow.store.log.CommitLog;
+import dev.furrow.store.log.IndexItem;
 import dev.furrow.store.queue.Dispatch;
 import dev.furrow.store.queue.LogicalQueue;
-import dev.furrow.v1.Definition;
+import dev.furrow.v1.Hold;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -27,6 +30,7 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -71,7 +75,7 @@ public final class Dispatcher implements Closeable {
         this.clock = clock;
         this.meters = meters;
         this.listener = listener;
-        state = new ShardState(dispatch.queues(), dispatch.restoredState());
+        state = new ShardState(dispatch);
         courier = new Courier(log, listener::onFault);
         committed = new AtomicLong(dispatch.position());
         checkpointNanos = clock.nanos();
@@ -139,10 +143,11 @@ public final class Dispatcher implements Closeable {
             return 0;
         }
         dispatchTo(target);
+        current.duties.fireTimers();
         for (Leader.Task task : tasks) {
-            task.run(current.leases);
+            task.run(current.duties);
         }
-        return Math.min(current.leases.work(), checkpointIfOld());
+        return Math.min(current.duties.work(), checkpointIfOld());
     }
 
     private long follow() throws IOException {
@@ -173,24 +178,16 @@ public final class Dispatcher implements Closeable {
     }
 
     private void lead(Leadership leadership) {
-        View view = new View(shard, state, dispatch.timeMillis(), clock);
+        View view = new View(shard, state, clock);
         Sequencer sequencer = new Sequencer(leadership, view, clock, dispatch::position, listener::onFault);
         if (shard == Placement.CATALOG_SHARD) {
             var unused = sequencer.submit(CatalogEdits.found(randomId()));
         }
-        leader = new Leader(
-                leadership,
-                sequencer,
-                loop::wake,
-                self -> new Leases(
-                        shard,
-                        state,
-                        sequencer,
-                        courier,
-                        action -> self.execute(leases -> action.run()),
-                        clock,
-                        meters,
-                        randomId() >>> 2));
+        leader = new Leader(leadership, sequencer, loop::wake, self -> {
+            Consumer<Context.Action> here = action -> self.execute(duties -> action.run());
+            return new Duties(
+                    new Context(shard, state, sequencer, courier, new Timers(clock), clock, meters, here), randomId());
+        });
         leadership.whenOver(loop::wake);
         sequencer.start();
         listener.onChange();
@@ -248,14 +245,30 @@ public final class Dispatcher implements Closeable {
                 throw new UncheckedIOException(e);
             }
             state.apply(record);
+            Leader current = leader;
+            if (current != null) {
+                current.duties.onRecord(record);
+            }
             if (record.hasCatalog()) {
-                Leader current = leader;
-                for (Definition definition : record.getCatalog().getDefinitionsList()) {
-                    if (current != null && definition.hasDeletedId()) {
-                        current.leases.onDeleted(definition.getDeletedId());
-                    }
-                }
                 listener.onChange();
+            }
+        }
+
+        @Override
+        public void onHeld(int topicId, int queue, IndexItem item, long dueMillis) {
+            HeldBatch held = HeldBatch.newBuilder()
+                    .setHold(Hold.newBuilder().setNumber(item.offset()).setDueMillis(dueMillis))
+                    .setTopicId(topicId)
+                    .setQueue(queue)
+                    .setPosition(item.position())
+                    .setLength(item.length())
+                    .setWeight(item.weight())
+                    .setTimeMillis(item.timeMillis())
+                    .build();
+            state.holds().add(held);
+            Leader current = leader;
+            if (current != null) {
+                current.duties.onHeld(held);
             }
         }
 
@@ -263,7 +276,7 @@ public final class Dispatcher implements Closeable {
         public void onMessages(LogicalQueue queue) {
             Leader current = leader;
             if (current != null) {
-                current.leases.onMessages(queue);
+                current.duties.onMessages(queue);
             }
         }
     }

@@ -1,7 +1,6 @@
 package dev.furrow.broker.dispatch;
 
 import dev.furrow.api.ApiException;
-import dev.furrow.broker.consume.Leases;
 import dev.furrow.broker.replica.Leadership;
 import dev.furrow.broker.sequence.Sequencer;
 import java.io.IOException;
@@ -25,16 +24,16 @@ public final class Leader {
 
     /** Runs on the dispatcher's thread, which has dispatched all that was committed when it was submitted. */
     public interface Task {
-        void run(Leases leases) throws IOException;
+        void run(Duties duties) throws IOException;
     }
 
     /** A task with a result, which may come later. */
     public interface Query<R> {
-        CompletableFuture<R> run(Leases leases) throws IOException;
+        CompletableFuture<R> run(Duties duties) throws IOException;
     }
 
     final Leadership leadership;
-    final Leases leases;
+    final Duties duties;
     /** The calls bound it: each has a fixed number of tasks waiting. */
     final Queue<Task> inbox = new ConcurrentLinkedQueue<>();
 
@@ -42,11 +41,11 @@ public final class Leader {
     private final Runnable wakeDispatcher;
     private final Set<Call> calls = ConcurrentHashMap.newKeySet();
 
-    Leader(Leadership leadership, Sequencer sequencer, Runnable wakeDispatcher, Function<Leader, Leases> newLeases) {
+    Leader(Leadership leadership, Sequencer sequencer, Runnable wakeDispatcher, Function<Leader, Duties> newDuties) {
         this.leadership = leadership;
         this.sequencer = sequencer;
         this.wakeDispatcher = wakeDispatcher;
-        leases = newLeases.apply(this);
+        duties = newDuties.apply(this);
     }
 
     public Sequencer sequencer() {

@@ -19,6 +19,7 @@ public final class BrokerMeters {
     private final Counter storedBytes;
     private final Counter deliveredMessages;
     private final Counter ackedMessages;
+    private final Counter deadLetters;
     private final Timer produceTime;
 
     public BrokerMeters(MeterRegistry registry) {
@@ -27,6 +28,7 @@ public final class BrokerMeters {
         storedBytes = counter("furrow.stored.bytes", "Bytes of the batches that this broker stored as leader");
         deliveredMessages = counter("furrow.delivered.messages", "Messages leased to consumers");
         ackedMessages = counter("furrow.acked.messages", "Messages whose ack was committed");
+        deadLetters = counter("furrow.dead.letters", "Messages moved to a dead-letter topic");
         produceTime = Timer.builder("furrow.produce.duration")
                 .description("From the arrival of a produce request to its commit")
                 .register(registry);
@@ -63,6 +65,10 @@ public final class BrokerMeters {
 
     public void acked(long messages) {
         ackedMessages.increment((double) messages);
+    }
+
+    public void deadLettered() {
+        deadLetters.increment();
     }
 
     public void refused(ErrorCode cause, int batches) {

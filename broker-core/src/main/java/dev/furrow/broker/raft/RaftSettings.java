@@ -22,8 +22,8 @@ import org.apache.ratis.util.TimeDuration;
 public record RaftSettings(Path folder, Address bind, FlushMode flush, int keptEntries) {
     public static final int DEFAULT_KEPT_ENTRIES = 40_000;
 
-    /** An entry stops growing at 2 MiB and may then take one more request. A larger one would depose the leader. */
-    static final SizeInBytes ENTRY_LIMIT = SizeInBytes.valueOf(Limits.REQUEST_BYTES + (4L << 20));
+    /** An entry stops growing at 2 MiB and may then take one more request, with its records. A larger one would depose the leader. */
+    static final SizeInBytes ENTRY_LIMIT = SizeInBytes.valueOf(Limits.REQUEST_BYTES + (8L << 20));
 
     RaftProperties properties() {
         RaftProperties properties = new RaftProperties();

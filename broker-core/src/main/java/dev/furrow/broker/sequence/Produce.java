@@ -4,20 +4,28 @@ import static java.util.Objects.requireNonNull;
 
 import dev.furrow.api.ApiException;
 import dev.furrow.api.Limits;
-import dev.furrow.batch.Batch;
+import dev.furrow.api.Names;
 import dev.furrow.broker.state.Lookup;
+import dev.furrow.broker.v1.ControlRecord;
+import dev.furrow.broker.v1.IdempotencyKey;
+import dev.furrow.broker.v1.IdempotencyKeys;
+import dev.furrow.broker.v1.ProgressRecord;
 import dev.furrow.broker.v1.SessionRecord;
-import dev.furrow.rpc.Buffers;
 import dev.furrow.store.log.EntryDraft;
 import dev.furrow.v1.ErrorCode;
 import dev.furrow.v1.Failure;
+import dev.furrow.v1.Hold;
+import dev.furrow.v1.Original;
 import dev.furrow.v1.ProduceRequest;
 import dev.furrow.v1.ProduceResponse;
-import dev.furrow.v1.QueueBatch;
 import dev.furrow.v1.Refusal;
-import java.nio.ByteBuffer;
+import dev.furrow.v1.Remark;
+import dev.furrow.v1.Topic;
+import java.io.IOException;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,13 +49,17 @@ public final class Produce implements Sequencer.Decision<ProduceResponse> {
     private static final int MAX_REASONS = 32;
 
     private static final long REFUSED = -1;
+    private static final long HELD = -2;
 
     private final ProduceRequest request;
     /** Null for a batch that is refused. */
-    private final @Nullable ByteBuffer[] batches;
+    private final @Nullable Arrival[] arrivals;
 
-    private final int[] counts;
     private final Map<Failure, Refusal.Builder> refusals = new LinkedHashMap<>();
+    private final IdempotencyKeys.Builder keys = IdempotencyKeys.newBuilder();
+    /** Set for an atomic write. */
+    private @Nullable ProgressRecord acks;
+
     private long storedMessages;
     private long storedBytes;
 
@@ -60,22 +72,24 @@ public final class Produce implements Sequencer.Decision<ProduceResponse> {
                     ErrorCode.TOO_LARGE, "a request may hold at most " + Limits.BATCHES_PER_REQUEST + " batches");
         }
         this.request = request;
-        batches = new ByteBuffer[request.getBatchesCount()];
-        counts = new int[batches.length];
-        long decompressedBytes = 0;
-        for (int i = 0; i < batches.length; i++) {
+        arrivals = new Arrival[request.getBatchesCount()];
+        Arrival.Scale scale = new Arrival.Scale();
+        for (int i = 0; i < arrivals.length; i++) {
             try {
-                ByteBuffer bytes = Buffers.unwrap(request.getBatches(i).getBatch());
-                Batch batch = Batch.parse(bytes);
-                decompressedBytes += batch.decompressedBytes();
-                Limits.checkBytes("the decompressed request", decompressedBytes, Limits.REQUEST_BYTES);
-                batch.validate();
-                batches[i] = bytes;
-                counts[i] = batch.count();
+                arrivals[i] = Arrival.check(request.getBatches(i), scale);
             } catch (ApiException e) {
                 refuse(i, e);
             }
         }
+    }
+
+    /** Makes this all or nothing, together with {@code acks}. With a {@code refusal} it is nothing, or a repeat. */
+    public Produce atomically(ProgressRecord acks, @Nullable ApiException refusal) {
+        this.acks = acks;
+        if (refusal != null) {
+            refusals.put(refusal.failure(), Refusal.newBuilder().setFailure(refusal.failure()));
+        }
+        return this;
     }
 
     /** How many messages this request added. Zero for a repeat. */
@@ -88,29 +102,31 @@ public final class Produce implements Sequencer.Decision<ProduceResponse> {
     }
 
     @Override
-    public ProduceResponse decide(View view, EntryDraft entry) {
+    public ProduceResponse decide(View view, EntryDraft entry) throws IOException {
         Lookup lookup = new Lookup(view.catalog, request.getCatalog());
         long last = view.sessions.lastNumber(request.getSession());
         if (request.getNumber() != last + 1) {
             return repeat(view, last);
         }
-        if (last == 0 && view.sessions.count() >= MAX_SESSIONS) {
-            throw new ApiException(ErrorCode.OVERLOADED, "the shard has " + MAX_SESSIONS + " producers, its limit");
+        // A passing error must leave the view as it was, so everything is checked before anything is stored.
+        checkRoom(view, last);
+        for (int i = 0; i < arrivals.length; i++) {
+            check(i, view, lookup);
         }
-        if (batches.length > FEW_BATCHES && view.sessions.keptOffsets() >= MAX_KEPT_OFFSETS) {
-            throw new ApiException(ErrorCode.OVERLOADED, "the shard remembers too many batches of recent producers");
-        }
-        // A passing error must leave the view as it was, so every queue is found before any offset is given.
-        long[][] ends = new long[batches.length][];
-        for (int i = 0; i < batches.length; i++) {
-            if (batches[i] != null) {
-                findQueue(i, view, lookup, ends);
-            }
+        if (acks != null && !refusals.isEmpty()) {
+            refuseAll();
         }
         ProduceResponse.Builder response =
                 ProduceResponse.newBuilder().setNumber(request.getNumber()).setTimeMillis(entry.timeMillis());
-        for (int i = 0; i < batches.length; i++) {
-            response.addOffsets(ends[i] == null ? REFUSED : store(i, ends[i], entry));
+        for (int i = 0; i < arrivals.length; i++) {
+            Arrival arrival = arrivals[i];
+            response.addOffsets(arrival == null ? REFUSED : store(i, arrival, view, entry, response));
+        }
+        if (keys.getKeysCount() > 0) {
+            View.add(entry, ControlRecord.newBuilder().setKeys(keys));
+        }
+        if (acks != null && refusals.isEmpty() && acks.getMarksCount() > 0) {
+            View.add(entry, ControlRecord.newBuilder().setProgress(acks));
         }
         refusals.values().forEach(response::addRefusals);
         SessionRecord record = SessionRecord.newBuilder()
@@ -121,13 +137,30 @@ public final class Produce implements Sequencer.Decision<ProduceResponse> {
         return record.getResponses(0);
     }
 
-    private void findQueue(int index, View view, Lookup lookup, long[][] ends) {
-        QueueBatch batch = request.getBatches(index);
+    private void checkRoom(View view, long last) {
+        if (last == 0 && view.sessions.count() >= MAX_SESSIONS) {
+            throw new ApiException(ErrorCode.OVERLOADED, "the shard has " + MAX_SESSIONS + " producers, its limit");
+        }
+        if (arrivals.length > FEW_BATCHES && view.sessions.keptOffsets() >= MAX_KEPT_OFFSETS) {
+            throw new ApiException(ErrorCode.OVERLOADED, "the shard remembers too many batches of recent producers");
+        }
+    }
+
+    private void check(int index, View view, Lookup lookup) {
+        Arrival arrival = arrivals[index];
+        if (arrival == null) {
+            return;
+        }
         try {
-            View.TopicEnds topic = view.topic(batch.getTopicId());
-            Lookup.checkQueue(
-                    topic == null ? lookup.topic(batch.getTopicId()) : topic.topic, batch.getQueue(), view.shard);
-            ends[index] = requireNonNull(topic).ends;
+            Topic known = view.topic(arrival.batch().topicId());
+            Topic topic = known == null ? lookup.topic(arrival.batch().topicId()) : known;
+            Lookup.checkQueue(topic, arrival.batch().queue(), view.shard);
+            if (topic.getDeadLettersOfGroup() != 0) {
+                throw ApiException.invalid("only brokers write to " + Names.quote(topic.getName()));
+            }
+            if (arrival.isHeld() && arrival.dueMillis(view.clockMillis()) == 0) {
+                view.checkRoomForTransaction();
+            }
         } catch (ApiException e) {
             if (e.isPassing()) {
                 throw e;
@@ -136,13 +169,36 @@ public final class Produce implements Sequencer.Decision<ProduceResponse> {
         }
     }
 
-    private long store(int index, long[] ends, EntryDraft entry) {
-        QueueBatch batch = request.getBatches(index);
-        long offset = ends[batch.getQueue()];
-        ends[batch.getQueue()] += counts[index];
-        entry.addBatch(batch.getTopicId(), batch.getQueue(), offset, counts[index], requireNonNull(batches[index]));
-        storedMessages += counts[index];
-        storedBytes += batch.getBatch().size();
+    private long store(int index, Arrival arrival, View view, EntryDraft entry, ProduceResponse.Builder response)
+            throws IOException {
+        String key = arrival.request().getIdempotencyKey();
+        int topicId = arrival.batch().topicId();
+        IdempotencyKey used = key.isEmpty() ? null : view.findKey(requireNonNull(view.topic(topicId)), key);
+        if (used != null) {
+            Remark.Builder remark = response.addRemarksBuilder().setBatch(index).setOriginal(used.getOriginal());
+            if (used.hasHold()) {
+                remark.setHold(used.getHold());
+            }
+            return used.getOffset();
+        }
+        storedMessages += arrival.batch().count();
+        storedBytes += arrival.batch().bytes().remaining();
+        Hold hold = arrival.isHeld() ? view.hold(arrival.batch(), arrival.dueMillis(view.clockMillis()), entry) : null;
+        long offset = hold == null ? view.append(arrival.batch(), entry) : HELD;
+        if (hold != null) {
+            response.addRemarks(Remark.newBuilder().setBatch(index).setHold(hold));
+        }
+        if (!key.isEmpty()) {
+            IdempotencyKey.Builder taken =
+                    IdempotencyKey.newBuilder().setTopicId(topicId).setKey(key).setOffset(offset);
+            taken.setOriginal(Original.newBuilder()
+                    .setId(arrival.id())
+                    .setQueue(arrival.batch().queue())
+                    .setTimeMillis(entry.timeMillis()));
+            IdempotencyKey record = (hold == null ? taken : taken.setHold(hold)).build();
+            keys.addKeys(record);
+            view.takeKey(record);
+        }
         return offset;
     }
 
@@ -160,6 +216,7 @@ public final class Produce implements Sequencer.Decision<ProduceResponse> {
     }
 
     private void refuse(int index, ApiException reason) {
+        arrivals[index] = null;
         Failure failure = refusals.size() < MAX_REASONS || refusals.containsKey(reason.failure())
                 ? reason.failure()
                 : reason.failure().toBuilder()
@@ -167,5 +224,17 @@ public final class Produce implements Sequencer.Decision<ProduceResponse> {
                         .build();
         refusals.computeIfAbsent(failure, key -> Refusal.newBuilder().setFailure(key))
                 .addBatches(index);
+    }
+
+    private void refuseAll() {
+        Failure first = refusals.keySet().iterator().next();
+        refusals.clear();
+        refusals.put(
+                first,
+                Refusal.newBuilder()
+                        .setFailure(first)
+                        .addAllBatches(
+                                IntStream.range(0, arrivals.length).boxed().toList()));
+        Arrays.fill(arrivals, null);
     }
 }

@@ -35,7 +35,7 @@ public final class Sequencer implements AutoCloseable {
 
     /** Decides on the sequencer's thread. One that throws an {@link ApiException} must have changed nothing. */
     public interface Decision<T> {
-        T decide(View view, EntryDraft entry);
+        T decide(View view, EntryDraft entry) throws IOException;
     }
 
     /** The commands of one entry, which are answered when the log is committed up to {@code end}. */
@@ -90,10 +90,11 @@ public final class Sequencer implements AutoCloseable {
         if (leadership.isOver() || uncommittedRounds >= leadership.window()) {
             return Loop.UNTIL_WOKEN;
         }
-        if (end - dispatchPosition.getAsLong() > DISPATCH_LAG_BYTES) {
+        long dispatched = dispatchPosition.getAsLong();
+        if (end - dispatched > DISPATCH_LAG_BYTES) {
             return LAG_PAUSE_NANOS;
         }
-        EntryDraft entry = view.beginEntry(leadership.term(), clock);
+        EntryDraft entry = view.beginEntry(leadership.term(), clock, end, dispatched);
         List<Command<?>> commands = new ArrayList<>();
         try {
             for (Command<?> next; entry.length() < ENTRY_TARGET_BYTES && (next = inbox.poll()) != null; ) {
@@ -163,7 +164,7 @@ public final class Sequencer implements AutoCloseable {
             this.decision = decision;
         }
 
-        void decide(View view, EntryDraft entry) {
+        void decide(View view, EntryDraft entry) throws IOException {
             try {
                 value = decision == null ? null : decision.decide(view, entry);
             } catch (ApiException e) {

@@ -1,21 +1,31 @@
 package dev.furrow.broker.sequence;
 
+import dev.furrow.api.ApiException;
 import dev.furrow.api.Catalog;
 import dev.furrow.api.Placement;
 import dev.furrow.broker.state.Clock;
+import dev.furrow.broker.state.Holds;
+import dev.furrow.broker.state.KeyWindows;
 import dev.furrow.broker.state.Sessions;
 import dev.furrow.broker.state.ShardState;
 import dev.furrow.broker.v1.ControlRecord;
 import dev.furrow.broker.v1.ExpiredSessions;
+import dev.furrow.broker.v1.IdempotencyKey;
 import dev.furrow.broker.v1.SessionRecord;
 import dev.furrow.store.log.EntryDraft;
+import dev.furrow.store.log.QueuedBatch;
 import dev.furrow.v1.CatalogChanges;
 import dev.furrow.v1.Definition;
+import dev.furrow.v1.ErrorCode;
+import dev.furrow.v1.Hold;
 import dev.furrow.v1.Topic;
+import java.io.IOException;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -26,9 +36,10 @@ import org.jspecify.annotations.Nullable;
 public final class View {
     private static final long SESSION_IDLE_NANOS = TimeUnit.MINUTES.toNanos(15);
     private static final int EXPIRIES_PER_ENTRY = 10_000;
+    private static final int MAX_TRANSACTIONS = 100_000;
 
     /** A topic, and the next offset of each of its queues. */
-    static final class TopicEnds {
+    private static final class TopicEnds {
         final Topic topic;
         final long[] ends;
 
@@ -37,6 +48,11 @@ public final class View {
             this.ends = ends;
         }
     }
+
+    /** An idempotency key that the table may not have yet, and where the entry that took it starts. */
+    private record TakenKey(IdempotencyKey key, long position) {}
+
+    private record KeyName(int topicId, String key) {}
 
     final int shard;
     final Catalog catalog = new Catalog();
@@ -47,13 +63,25 @@ public final class View {
     /** Least recently used first. The times are this leader's own, so no step of a clock can expire a session. */
     private final Map<Long, Long> sessionUsedNanos = new LinkedHashMap<>(16, 0.75f, true);
 
+    private final Holds holds;
+    private final KeyWindows keyWindows;
+    /** Oldest first. */
+    private final Map<KeyName, TakenKey> undispatchedKeys = new LinkedHashMap<>();
+
+    private int ownTopicCount;
+    private long lastHoldNumber;
+    private long entryPosition;
+    private long clockMillis;
     private long timeMillis;
     private long nowNanos;
 
     /** Call it on the dispatcher's thread, when everything in the log has been dispatched. */
-    public View(int shard, ShardState state, long lastTimeMillis, Clock clock) {
+    public View(int shard, ShardState state, Clock clock) {
         this.shard = shard;
-        timeMillis = lastTimeMillis;
+        timeMillis = state.timeMillis();
+        holds = state.holds();
+        keyWindows = state.keyWindows();
+        lastHoldNumber = holds.lastNumber();
         nowNanos = clock.nanos();
         catalog.apply(state.catalog().whole());
         catalog.topics().forEach(topic -> add(topic, state.queues().ends(topic.getId(), topic.getQueues())));
@@ -61,8 +89,14 @@ public final class View {
     }
 
     /** Starts an entry, whose time never goes back. It takes along the expiry of idle sessions. */
-    EntryDraft beginEntry(long term, Clock clock) {
-        timeMillis = Math.max(timeMillis, clock.millis());
+    EntryDraft beginEntry(long term, Clock clock, long position, long dispatchPosition) {
+        entryPosition = position;
+        Iterator<TakenKey> keys = undispatchedKeys.values().iterator();
+        while (keys.hasNext() && keys.next().position < dispatchPosition) {
+            keys.remove();
+        }
+        clockMillis = clock.millis();
+        timeMillis = Math.max(timeMillis, clockMillis);
         nowNanos = clock.nanos();
         EntryDraft entry = new EntryDraft(term, timeMillis);
         ExpiredSessions.Builder expired = ExpiredSessions.newBuilder();
@@ -82,9 +116,67 @@ public final class View {
         return entry;
     }
 
+    /** The time of day. After a step back it is behind the entry's time, by which a delay must not be counted. */
+    long clockMillis() {
+        return clockMillis;
+    }
+
     @Nullable
-    TopicEnds topic(int id) {
-        return topics.get(id);
+    Topic topic(int id) {
+        TopicEnds found = topics.get(id);
+        return found == null ? null : found.topic;
+    }
+
+    public boolean hasQueue(int topicId, int queue) {
+        Topic topic = topic(topicId);
+        return topic != null && Placement.isOn(topic, queue, shard);
+    }
+
+    /** Adds a batch for a queue that exists, and returns the offset of its first message. */
+    public long append(QueuedBatch batch, EntryDraft entry) {
+        long[] ends = Objects.requireNonNull(topics.get(batch.topicId())).ends;
+        long offset = ends[batch.queue()];
+        ends[batch.queue()] += batch.count();
+        entry.addBatch(batch, offset);
+        return offset;
+    }
+
+    Hold hold(QueuedBatch batch, long dueMillis, EntryDraft entry) {
+        entry.addHeld(batch, ++lastHoldNumber, dueMillis);
+        return Hold.newBuilder()
+                .setNumber(lastHoldNumber)
+                .setDueMillis(dueMillis)
+                .build();
+    }
+
+    /** It goes by the dispatched count, so it may be passed by what is on its way. */
+    void checkRoomForTransaction() {
+        if (holds.transactionCount() >= MAX_TRANSACTIONS) {
+            throw new ApiException(
+                    ErrorCode.TOO_LARGE,
+                    "the shard has " + MAX_TRANSACTIONS + " undecided transactions, its limit: resolve some");
+        }
+    }
+
+    /** The earlier use of an idempotency key, if it is within the topic's window. */
+    @Nullable
+    IdempotencyKey findKey(Topic topic, String key) throws IOException {
+        TakenKey recent = undispatchedKeys.get(new KeyName(topic.getId(), key));
+        if (recent == null) {
+            return keyWindows.find(topic, key, timeMillis);
+        }
+        return KeyWindows.isWithinWindow(topic, recent.key, timeMillis) ? recent.key : null;
+    }
+
+    void takeKey(IdempotencyKey key) {
+        KeyName name = new KeyName(key.getTopicId(), key.getKey());
+        undispatchedKeys.remove(name);
+        undispatchedKeys.put(name, new TakenKey(key, entryPosition));
+    }
+
+    /** How many topics there are, apart from those for dead letters. */
+    int ownTopicCount() {
+        return ownTopicCount;
     }
 
     /** How many queues each shard has, for the shards that have ever had one. */
@@ -104,8 +196,12 @@ public final class View {
         }
         for (Definition definition : changes.getDefinitionsList()) {
             Topic topic = definition.getTopic();
-            if (catalog.topic(topic.getId()) != null && !topics.containsKey(topic.getId())) {
-                add(topic, new long[topic.getQueues()]);
+            if (topic.equals(catalog.topic(topic.getId()))) {
+                TopicEnds old = topics.get(topic.getId());
+                if (old != null) {
+                    count(old.topic, -1);
+                }
+                add(topic, Arrays.copyOf(old == null ? new long[0] : old.ends, topic.getQueues()));
             }
             TopicEnds deleted = topics.remove(definition.getDeletedId());
             if (deleted != null) {
@@ -130,7 +226,12 @@ public final class View {
         count(topic, 1);
     }
 
+    /** Dead-letter queues are left out, so that they neither use up a shard's queues nor make a shard known. */
     private void count(Topic topic, int sign) {
+        if (topic.getDeadLettersOfGroup() != 0) {
+            return;
+        }
+        ownTopicCount += sign;
         for (int home : topic.getShardsList()) {
             queuesByShard.merge(home, (long) sign * Placement.countOn(topic, home), Long::sum);
         }

@@ -6,7 +6,9 @@ import dev.furrow.api.ApiException;
 import dev.furrow.api.Names;
 import dev.furrow.api.Placement;
 import dev.furrow.broker.sequence.CatalogEdits;
+import dev.furrow.broker.sequence.GroupEdits;
 import dev.furrow.broker.sequence.Sequencer;
+import dev.furrow.broker.sequence.TopicEdits;
 import dev.furrow.v1.AdminGrpc;
 import dev.furrow.v1.BrokerStatus;
 import dev.furrow.v1.CatalogChanges;
@@ -15,9 +17,16 @@ import dev.furrow.v1.CreateGroupRequest;
 import dev.furrow.v1.CreateTopicRequest;
 import dev.furrow.v1.DeleteRequest;
 import dev.furrow.v1.ErrorCode;
+import dev.furrow.v1.FindRequest;
+import dev.furrow.v1.FindResponse;
 import dev.furrow.v1.Group;
+import dev.furrow.v1.ListTransactionsRequest;
+import dev.furrow.v1.ListTransactionsResponse;
 import dev.furrow.v1.ProgressRequest;
 import dev.furrow.v1.ProgressResponse;
+import dev.furrow.v1.RedriveRequest;
+import dev.furrow.v1.RedriveResponse;
+import dev.furrow.v1.SeekRequest;
 import dev.furrow.v1.Topic;
 import dev.furrow.v1.UpdateGroupRequest;
 import io.grpc.stub.StreamObserver;
@@ -41,27 +50,27 @@ public final class AdminService extends AdminGrpc.AdminImplBase {
 
     @Override
     public void createTopic(CreateTopicRequest request, StreamObserver<Topic> response) {
-        onCatalog(request, response, () -> CatalogEdits.createTopic(request, knownShards.get()));
+        onCatalog(request, response, () -> TopicEdits.create(request, knownShards.get()));
     }
 
     @Override
     public void deleteTopic(DeleteRequest request, StreamObserver<Empty> response) {
-        onCatalog(request, response, () -> CatalogEdits.deleteTopic(request));
+        onCatalog(request, response, () -> TopicEdits.delete(request));
     }
 
     @Override
     public void createGroup(CreateGroupRequest request, StreamObserver<Group> response) {
-        onCatalog(request, response, () -> CatalogEdits.createGroup(request));
+        onCatalog(request, response, () -> GroupEdits.create(request, knownShards.get()));
     }
 
     @Override
     public void updateGroup(UpdateGroupRequest request, StreamObserver<Group> response) {
-        onCatalog(request, response, () -> CatalogEdits.updateGroup(request));
+        onCatalog(request, response, () -> GroupEdits.update(request));
     }
 
     @Override
     public void deleteGroup(DeleteRequest request, StreamObserver<Empty> response) {
-        onCatalog(request, response, () -> CatalogEdits.deleteGroup(request));
+        onCatalog(request, response, () -> GroupEdits.delete(request));
     }
 
     @Override
@@ -71,7 +80,34 @@ public final class AdminService extends AdminGrpc.AdminImplBase {
 
     @Override
     public void getProgress(ProgressRequest request, StreamObserver<ProgressResponse> response) {
-        calls.onDispatcher(request, response, leases -> CompletableFuture.completedFuture(leases.progress(request)));
+        calls.onDispatcher(
+                request,
+                response,
+                duties -> CompletableFuture.completedFuture(
+                        duties.leases().inspection().progress(request)));
+    }
+
+    @Override
+    public void seek(SeekRequest request, StreamObserver<Empty> response) {
+        calls.onDispatcher(
+                request, response, duties -> duties.leases().steering().seek(request));
+    }
+
+    @Override
+    public void redrive(RedriveRequest request, StreamObserver<RedriveResponse> response) {
+        calls.onDispatcher(
+                request, response, duties -> duties.leases().steering().redrive(request));
+    }
+
+    @Override
+    public void find(FindRequest request, StreamObserver<FindResponse> response) {
+        calls.onDispatcher(
+                request, response, duties -> duties.leases().inspection().find(request));
+    }
+
+    @Override
+    public void listTransactions(ListTransactionsRequest request, StreamObserver<ListTransactionsResponse> response) {
+        calls.onDispatcher(request, response, duties -> duties.transactions().list(request));
     }
 
     @Override

@@ -4,13 +4,18 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.furrow.api.ApiException;
 import dev.furrow.broker.consume.Leases;
-import dev.furrow.broker.consume.Readers;
 import dev.furrow.broker.dispatch.Leader;
+import dev.furrow.broker.filter.MessageFilter;
+import dev.furrow.broker.hold.Transactions;
 import dev.furrow.broker.metrics.BrokerMeters;
+import dev.furrow.broker.read.Readers;
+import dev.furrow.broker.sequence.Produce;
 import dev.furrow.broker.state.Clock;
 import dev.furrow.rpc.BulkMethods;
 import dev.furrow.rpc.Statuses;
 import dev.furrow.v1.BrokerGrpc;
+import dev.furrow.v1.CheckBackRequest;
+import dev.furrow.v1.CheckBackResponse;
 import dev.furrow.v1.ConsumeRequest;
 import dev.furrow.v1.ConsumeResponse;
 import dev.furrow.v1.OffsetsRequest;
@@ -21,8 +26,12 @@ import dev.furrow.v1.PullRequest;
 import dev.furrow.v1.PullResponse;
 import dev.furrow.v1.ReadRequest;
 import dev.furrow.v1.ReadResponse;
+import dev.furrow.v1.ResolveRequest;
+import dev.furrow.v1.ResolveResponse;
 import dev.furrow.v1.SettleRequest;
 import dev.furrow.v1.SettleResponse;
+import dev.furrow.v1.Subscribe;
+import dev.furrow.v1.WriteRequest;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.stub.StreamObserver;
 import java.util.function.Function;
@@ -40,6 +49,8 @@ public final class BrokerService implements BrokerGrpc.AsyncService {
     /** Apart from the others, so that no number of waiting pulls and reads can keep a settlement out. */
     private final UnaryCalls waitingCalls;
 
+    private final UnaryCalls writes;
+
     private final Budget unsentBudget = new Budget(UNSENT_BUDGET_BYTES);
     private final Clock clock;
     private final BrokerMeters meters;
@@ -50,6 +61,7 @@ public final class BrokerService implements BrokerGrpc.AsyncService {
         this.gate = gate;
         calls = new UnaryCalls(gate);
         waitingCalls = new UnaryCalls(gate);
+        writes = new UnaryCalls(gate);
         this.clock = clock;
         this.meters = meters;
     }
@@ -71,28 +83,68 @@ public final class BrokerService implements BrokerGrpc.AsyncService {
     @Override
     public void pull(PullRequest request, StreamObserver<PullResponse> response) {
         waitingCalls.open(request, response, call -> {
-            int waitMillis = Readers.checkWait(request.getWaitMillis());
+            Readers.checkWait(request.getWaitMillis());
             if (request.getMaxMessages() <= 0) {
                 throw ApiException.invalid("a pull needs max_messages from 1 to " + Integer.MAX_VALUE);
             }
-            call.leader.execute(call, leases -> {
-                Leases.Subscribed subscribed = leases.subscribe(
-                        request.getSubscribe(),
-                        new SingleAnswer<>(
-                                call,
-                                unsentBudget,
-                                slices -> PullResponse.newBuilder()
-                                        .addAllSlices(slices)
-                                        .build()));
+            MessageFilter filter = filter(request.getSubscribe());
+            SingleAnswer<PullResponse> outlet = new SingleAnswer<>(
+                    call,
+                    unsentBudget,
+                    slices -> PullResponse.newBuilder().addAllSlices(slices).build());
+            call.leader.execute(call, duties -> {
+                Leases.Subscribed subscribed = duties.leases().subscribe(request.getSubscribe(), filter, outlet);
                 call.whenCancelled(subscribed.receiver()::cancel);
-                var unused = subscribed.committed().whenComplete((result, error) -> {
-                    if (error == null) {
-                        subscribed.receiver().pull(request.getMaxMessages(), waitMillis);
-                    } else {
-                        call.answer(null, error);
-                    }
-                });
+                if (subscribed.committed().isDone()) {
+                    subscribed.receiver().pull(request);
+                } else {
+                    duties.context()
+                            .after(
+                                    subscribed.committed(),
+                                    () -> subscribed.receiver().pull(request));
+                }
             });
+        });
+    }
+
+    @Override
+    public void write(WriteRequest request, StreamObserver<ProduceResponse> response) {
+        writes.open(request, response, call -> {
+            long arrived = clock.nanos();
+            Produce sends = new Produce(request.getSends());
+            var unused = call.leader
+                    .submit(duties -> duties.leases().writes().write(request, sends))
+                    .whenComplete((result, error) -> {
+                        call.answer(result, error);
+                        meters.stored(
+                                error == null ? sends.storedMessages() : 0,
+                                error == null ? sends.storedBytes() : 0,
+                                clock.nanos() - arrived);
+                    });
+        });
+    }
+
+    @Override
+    public void resolve(ResolveRequest request, StreamObserver<ResolveResponse> response) {
+        calls.onDispatcher(request, response, duties -> duties.held().resolve(request));
+    }
+
+    @Override
+    public void checkBack(CheckBackRequest request, StreamObserver<CheckBackResponse> responses) {
+        waitingCalls.open(request, responses, call -> {
+            Transactions.Checker checker = new Transactions.Checker() {
+                @Override
+                public boolean isReady() {
+                    return !call.isEnded() && call.stream.isReady();
+                }
+
+                @Override
+                public void send(CheckBackResponse response) {
+                    call.send(response);
+                }
+            };
+            call.leader.execute(
+                    call, duties -> call.whenCancelled(duties.transactions().addChecker(request, checker)));
         });
     }
 
@@ -101,7 +153,8 @@ public final class BrokerService implements BrokerGrpc.AsyncService {
         calls.onDispatcher(
                 request,
                 response,
-                leases -> leases.settle(request.getCatalog(), request.getGroupId(), request.getSettlementsList()));
+                duties -> duties.leases()
+                        .settle(request.getCatalog(), request.getGroupId(), request.getSettlementsList()));
     }
 
     @Override
@@ -112,14 +165,19 @@ public final class BrokerService implements BrokerGrpc.AsyncService {
                     unsentBudget,
                     slices -> ReadResponse.newBuilder().addAllSlices(slices).build());
             call.leader.execute(
-                    call, leases -> call.whenCancelled(leases.readers().read(request, outlet)));
+                    call, duties -> call.whenCancelled(duties.readers().read(request, outlet)));
         });
     }
 
     @Override
     public void getOffsets(OffsetsRequest request, StreamObserver<OffsetsResponse> response) {
         calls.onDispatcher(
-                request, response, leases -> completedFuture(leases.readers().offsets(request)));
+                request, response, duties -> completedFuture(duties.readers().offsets(request)));
+    }
+
+    static MessageFilter filter(Subscribe subscribe) {
+        return MessageFilter.compile(
+                subscribe.getFilter().getTagsList(), subscribe.getFilter().getSql());
     }
 
     private <Q> StreamObserver<Q> open(StreamObserver<?> responses, Function<Leader, StreamObserver<Q>> stream) {

@@ -2,9 +2,10 @@ package dev.furrow.broker.service;
 
 import dev.furrow.api.ApiException;
 import dev.furrow.broker.consume.Leases;
-import dev.furrow.broker.consume.Outlet;
 import dev.furrow.broker.consume.Receiver;
 import dev.furrow.broker.dispatch.Leader;
+import dev.furrow.broker.filter.MessageFilter;
+import dev.furrow.broker.read.Outlet;
 import dev.furrow.v1.CatalogStamp;
 import dev.furrow.v1.ConsumeRequest;
 import dev.furrow.v1.ConsumeResponse;
@@ -38,17 +39,19 @@ final class ConsumeStream extends RequestStream<ConsumeRequest, ConsumeResponse>
 
     @Override
     CompletableFuture<?> handle(ConsumeRequest request) {
-        return call.leader.submit(leases -> run(request, leases));
+        MessageFilter filter = BrokerService.filter(request.getSubscribe());
+        return call.leader.submit(duties -> run(request, filter, duties.leases()));
     }
 
-    private CompletableFuture<Void> run(ConsumeRequest request, Leases leases) throws IOException {
+    private CompletableFuture<Void> run(ConsumeRequest request, MessageFilter filter, Leases leases)
+            throws IOException {
         if (call.isEnded()) {
             return CompletableFuture.completedFuture(null);
         }
         if (request.hasSubscribe() != (receiver == null)) {
             throw ApiException.invalid("the first request of a stream, and no other, holds subscribe");
         }
-        Receiver current = receiver == null ? subscribe(request, leases) : receiver;
+        Receiver current = receiver == null ? subscribe(request, filter, leases) : receiver;
         long bytes =
                 request.getCreditBytes() < 0 ? MAX_GRANT_BYTES : Math.min(request.getCreditBytes(), MAX_GRANT_BYTES);
         current.grant(Integer.toUnsignedLong(request.getCreditMessages()), bytes);
@@ -63,8 +66,8 @@ final class ConsumeStream extends RequestStream<ConsumeRequest, ConsumeResponse>
         return request.hasSubscribe() ? previous : CompletableFuture.completedFuture(null);
     }
 
-    private Receiver subscribe(ConsumeRequest request, Leases leases) throws IOException {
-        Leases.Subscribed result = leases.subscribe(request.getSubscribe(), this);
+    private Receiver subscribe(ConsumeRequest request, MessageFilter filter, Leases leases) throws IOException {
+        Leases.Subscribed result = leases.subscribe(request.getSubscribe(), filter, this);
         receiver = result.receiver();
         stamp = request.getSubscribe().getCatalog();
         // This runs on the dispatcher's thread before the receiver is next served.
@@ -95,7 +98,7 @@ final class ConsumeStream extends RequestStream<ConsumeRequest, ConsumeResponse>
 
     @Override
     public void onCompleted() {
-        call.leader.execute(call, leases -> {
+        call.leader.execute(call, duties -> {
             if (receiver == null) {
                 drain();
             } else {
@@ -105,7 +108,7 @@ final class ConsumeStream extends RequestStream<ConsumeRequest, ConsumeResponse>
     }
 
     private void onReceiver(Consumer<Receiver> action) {
-        call.leader.execute(call, leases -> {
+        call.leader.execute(call, duties -> {
             if (receiver != null) {
                 action.accept(receiver);
             }

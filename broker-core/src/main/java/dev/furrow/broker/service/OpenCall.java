@@ -48,7 +48,7 @@ final class OpenCall<R> implements Leader.Call {
 
     /** Has the dispatcher run {@code action} if the call is cancelled, even after a response that did not get out. */
     void whenCancelled(Runnable action) {
-        var unused = cancel.thenRun(() -> leader.execute(this, leases -> action.run()));
+        var unused = cancel.thenRun(() -> leader.execute(this, duties -> action.run()));
     }
 
     boolean isEnded() {

@@ -2,7 +2,7 @@ package dev.furrow.broker.service;
 
 import com.google.protobuf.Message;
 import dev.furrow.api.ApiException;
-import dev.furrow.broker.consume.Outlet;
+import dev.furrow.broker.read.Outlet;
 import dev.furrow.v1.ErrorCode;
 import dev.furrow.v1.Slice;
 import java.util.List;

@@ -14,6 +14,12 @@ import org.jspecify.annotations.Nullable;
 public final class Progress {
     private final Spans<Standing> unsettled = new Spans<>();
     private long next;
+    private int epoch;
+
+    /** How many seeks there have been. */
+    public int epoch() {
+        return epoch;
+    }
 
     public long next() {
         return next;
@@ -30,7 +36,17 @@ public final class Progress {
         return standing == null ? mark.build() : mark.setStanding(standing).build();
     }
 
+    /** The mark that forgets a queue's progress, and starts it again at {@code offset}. */
+    public static Mark restart(int topicId, int queue, long offset, int epoch) {
+        return mark(topicId, queue, 0, offset, null).toBuilder().setEpoch(epoch).build();
+    }
+
     void apply(Mark mark) {
+        if (mark.hasEpoch()) {
+            unsettled.clear();
+            next = 0;
+            epoch = mark.getEpoch();
+        }
         long from = mark.getOffset();
         long to = from + mark.getCount();
         if (from > next) {
@@ -46,7 +62,7 @@ public final class Progress {
 
     /** Gives the marks that rebuild this progress. */
     void describe(int topicId, int queue, Consumer<Mark> marks) {
-        marks.accept(mark(topicId, queue, 0, next, null));
+        marks.accept(restart(topicId, queue, next, epoch));
         forEachUnsettled((from, to, standing) -> marks.accept(mark(topicId, queue, from, to, standing)));
     }
 }

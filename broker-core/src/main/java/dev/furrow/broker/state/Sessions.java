@@ -13,12 +13,14 @@ import org.jspecify.annotations.Nullable;
 
 /** The latest responses of each producer session, by which a repeated request is known and answered. */
 public final class Sessions {
+    private static final int OFFSETS_PER_REMARK = 12;
+
     /** Oldest first, with consecutive numbers, and never empty. */
     private final Map<Long, Deque<ProduceResponse>> responses = new HashMap<>();
 
     private long keptOffsets;
 
-    /** How many batches the responses speak of, which is what their size follows. */
+    /** The size of the responses, counted in offsets. */
     public long keptOffsets() {
         return keptOffsets;
     }
@@ -45,10 +47,10 @@ public final class Sessions {
                 responses.computeIfAbsent(record.getSession(), id -> new ArrayDeque<>(Limits.REQUESTS_IN_FLIGHT + 1));
         for (ProduceResponse response : record.getResponsesList()) {
             kept.add(response);
-            keptOffsets += response.getOffsetsCount();
+            keptOffsets += size(response);
         }
         while (kept.size() > Limits.REQUESTS_IN_FLIGHT) {
-            keptOffsets -= kept.removeFirst().getOffsetsCount();
+            keptOffsets -= size(kept.removeFirst());
         }
     }
 
@@ -56,7 +58,7 @@ public final class Sessions {
         for (long session : sessions) {
             Deque<ProduceResponse> kept = responses.remove(session);
             if (kept != null) {
-                kept.forEach(response -> keptOffsets -= response.getOffsetsCount());
+                kept.forEach(response -> keptOffsets -= size(response));
             }
         }
     }
@@ -67,5 +69,9 @@ public final class Sessions {
                 .setSession(session)
                 .addAllResponses(kept)
                 .build()));
+    }
+
+    private static long size(ProduceResponse response) {
+        return response.getOffsetsCount() + (long) OFFSETS_PER_REMARK * response.getRemarksCount();
     }
 }

@@ -3,14 +3,17 @@ package dev.furrow.broker.state;
 import com.google.protobuf.InvalidProtocolBufferException;
 import dev.furrow.api.Catalog;
 import dev.furrow.broker.v1.ControlRecord;
+import dev.furrow.broker.v1.IdempotencyKey;
 import dev.furrow.broker.v1.Mark;
 import dev.furrow.broker.v1.ProgressRecord;
 import dev.furrow.broker.v1.Snapshot;
+import dev.furrow.broker.v1.SubscriptionRecord;
+import dev.furrow.store.queue.Dispatch;
 import dev.furrow.store.queue.LogicalQueues;
 import dev.furrow.v1.CatalogChanges;
 import dev.furrow.v1.Definition;
+import dev.furrow.v1.Filter;
 import dev.furrow.v1.Topic;
-import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
@@ -18,23 +21,31 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A shard's state as of the last entry dispatched. It changes only by {@link #apply}, on the dispatcher's thread, and
- * consults no clock, so every replica and every restart arrives at the same state.
+ * A shard's state as of the last entry dispatched. It changes only as records are replayed, on the dispatcher's thread,
+ * and consults no clock, so every replica and every restart arrives at the same state.
  */
 public final class ShardState {
+    /** A subscription as the log has it. A queue without progress has had no delivery. */
+    public record Subscribed(Filter filter, Map<Integer, Progress> byQueue) {}
+
+    private final Dispatch dispatch;
     private final Catalog catalog = new Catalog();
     private final Sessions sessions = new Sessions();
-    private final LogicalQueues queues;
-    /** By group id, topic id and queue. A subscription exists once its topic has an entry, even an empty one. */
-    private final Map<Integer, Map<Integer, Map<Integer, Progress>>> progress = new HashMap<>();
+    private final Holds holds;
+    private final KeyWindows keyWindows;
+    /** By group id and topic id. */
+    private final Map<Integer, Map<Integer, Subscribed>> subscriptions = new HashMap<>();
 
-    /** Restores the state from a {@link #snapshot}, which is empty at the start of the log. */
-    public ShardState(LogicalQueues queues, ByteBuffer snapshot) throws InvalidProtocolBufferException {
-        this.queues = queues;
-        Snapshot.parseFrom(snapshot).getRecordsList().forEach(this::apply);
+    /** Restores the state from the {@link #snapshot} in the checkpoint that {@code dispatch} resumed from. */
+    public ShardState(Dispatch dispatch) throws InvalidProtocolBufferException {
+        this.dispatch = dispatch;
+        Snapshot snapshot = Snapshot.parseFrom(dispatch.restoredState());
+        holds = new Holds(dispatch.table(), snapshot);
+        keyWindows = new KeyWindows(dispatch.table());
+        snapshot.getRecordsList().forEach(this::apply);
     }
 
-    /** The one part that other threads may read. */
+    /** Other threads may read it. */
     public Catalog catalog() {
         return catalog;
     }
@@ -43,25 +54,44 @@ public final class ShardState {
         return sessions;
     }
 
+    public Holds holds() {
+        return holds;
+    }
+
+    public KeyWindows keyWindows() {
+        return keyWindows;
+    }
+
     public LogicalQueues queues() {
-        return queues;
+        return dispatch.queues();
+    }
+
+    /** The time of the last entry. */
+    public long timeMillis() {
+        return dispatch.timeMillis();
     }
 
     /** The topics that a group has subscribed to. */
     public Set<Integer> topicsOf(int groupId) {
-        return progress.getOrDefault(groupId, Map.of()).keySet();
+        return subscriptions.getOrDefault(groupId, Map.of()).keySet();
+    }
+
+    /** The groups that have subscribed to a topic. */
+    public Stream<Integer> groupsOf(int topicId) {
+        return subscriptions.keySet().stream()
+                .filter(groupId -> topicsOf(groupId).contains(topicId))
+                .sorted();
     }
 
     /** The topic of each subscription. */
     public Stream<Topic> subscribedTopics() {
-        return progress.values().stream()
+        return subscriptions.values().stream()
                 .flatMap(topics -> topics.keySet().stream())
                 .map(catalog::topic);
     }
 
-    /** A subscription's progress by queue, or null if it does not exist. */
-    public @Nullable Map<Integer, Progress> progress(int groupId, int topicId) {
-        return progress.getOrDefault(groupId, Map.of()).get(topicId);
+    public @Nullable Subscribed subscribed(int groupId, int topicId) {
+        return subscriptions.getOrDefault(groupId, Map.of()).get(topicId);
     }
 
     public void apply(ControlRecord record) {
@@ -70,37 +100,52 @@ public final class ShardState {
             case EXPIRED -> sessions.expire(record.getExpired().getSessionsList());
             case CATALOG -> apply(record.getCatalog());
             case PROGRESS -> apply(record.getProgress());
+            case ENDED -> record.getEnded().getHoldsList().forEach(ended -> holds.end(ended, timeMillis()));
+            case KEYS -> record.getKeys().getKeysList().forEach(this::apply);
             case KIND_NOT_SET -> throw new IllegalStateException("a later version of Furrow wrote a record of the log");
         }
     }
 
+    private void apply(IdempotencyKey used) {
+        Topic topic = catalog.topic(used.getTopicId());
+        if (topic != null) {
+            keyWindows.add(topic, used);
+        }
+    }
+
     private void apply(CatalogChanges changes) {
-        catalog.apply(changes);
         for (Definition definition : changes.getDefinitionsList()) {
-            if (definition.hasDeletedId()) {
-                int id = definition.getDeletedId();
-                queues.dropTopic(id);
-                progress.remove(id);
-                progress.values().forEach(topics -> topics.remove(id));
+            int id = definition.getDeletedId();
+            subscriptions.remove(id);
+            if (catalog.topic(id) != null) {
+                queues().dropTopic(id);
+                holds.dropTopic(id);
+                keyWindows.dropTopic(id);
+                subscriptions.values().forEach(topics -> topics.remove(id));
             }
         }
+        catalog.apply(changes);
     }
 
     private void apply(ProgressRecord record) {
         if (catalog.group(record.getGroupId()) == null) {
             return;
         }
-        Map<Integer, Map<Integer, Progress>> topics =
-                progress.computeIfAbsent(record.getGroupId(), id -> new HashMap<>());
-        for (int topicId : record.getTopicIdsList()) {
-            if (catalog.topic(topicId) != null) {
-                topics.putIfAbsent(topicId, new HashMap<>());
+        Map<Integer, Subscribed> topics = subscriptions.computeIfAbsent(record.getGroupId(), id -> new HashMap<>());
+        for (SubscriptionRecord subscription : record.getSubscriptionsList()) {
+            if (catalog.topic(subscription.getTopicId()) != null) {
+                topics.compute(
+                        subscription.getTopicId(),
+                        (id, old) ->
+                                new Subscribed(subscription.getFilter(), old == null ? new HashMap<>() : old.byQueue));
             }
         }
         for (Mark mark : record.getMarksList()) {
-            Map<Integer, Progress> byQueue = topics.get(mark.getTopicId());
-            if (byQueue != null) {
-                byQueue.computeIfAbsent(mark.getQueue(), queue -> new Progress())
+            Subscribed subscribed = topics.get(mark.getTopicId());
+            if (subscribed != null) {
+                subscribed
+                        .byQueue
+                        .computeIfAbsent(mark.getQueue(), queue -> new Progress())
                         .apply(mark);
             }
         }
@@ -111,13 +156,16 @@ public final class ShardState {
         snapshot.addRecords(ControlRecord.newBuilder().setCatalog(catalog.whole()));
         sessions.describe(
                 session -> snapshot.addRecords(ControlRecord.newBuilder().setProduced(session)));
-        progress.forEach((groupId, topics) -> {
-            ProgressRecord.Builder record =
-                    ProgressRecord.newBuilder().setGroupId(groupId).addAllTopicIds(topics.keySet());
-            topics.forEach((topicId, byQueue) ->
-                    byQueue.forEach((queue, inQueue) -> inQueue.describe(topicId, queue, record::addMarks)));
+        subscriptions.forEach((groupId, topics) -> {
+            ProgressRecord.Builder record = ProgressRecord.newBuilder().setGroupId(groupId);
+            topics.forEach((topicId, subscribed) -> {
+                record.addSubscriptions(
+                        SubscriptionRecord.newBuilder().setTopicId(topicId).setFilter(subscribed.filter));
+                subscribed.byQueue.forEach((queue, progress) -> progress.describe(topicId, queue, record::addMarks));
+            });
             snapshot.addRecords(ControlRecord.newBuilder().setProgress(record));
         });
+        holds.describe(snapshot);
         return snapshot.build().toByteArray();
     }
 }

@@ -39,6 +39,26 @@ public final class Spans<V> {
         return byEnd.isEmpty() ? null : byEnd.firstEntry().getValue();
     }
 
+    public boolean isEmpty() {
+        return byEnd.isEmpty();
+    }
+
+    public @Nullable V get(long offset) {
+        Span<V> span = endingAfter(offset);
+        return span == null || span.from > offset ? null : span.value;
+    }
+
+    /** The first span that ends after {@code offset}. */
+    public @Nullable Span<V> endingAfter(long offset) {
+        Map.Entry<Long, Span<V>> found = byEnd.isEmpty() ? null : byEnd.higherEntry(offset);
+        return found == null ? null : found.getValue();
+    }
+
+    public void clear() {
+        byEnd.clear();
+        count = 0;
+    }
+
     /** Covers a range that no span touches, and joins it to neighbours of an equal value. */
     public void put(long from, long to, V value) {
         count += to - from;
@@ -92,10 +112,5 @@ public final class Spans<V> {
             }
             visitor.visit(Math.max(from, span.from), Math.min(to, span.to), span.value);
         }
-    }
-
-    private @Nullable Span<V> endingAfter(long offset) {
-        Map.Entry<Long, Span<V>> found = byEnd.isEmpty() ? null : byEnd.higherEntry(offset);
-        return found == null ? null : found.getValue();
     }
 }

@@ -11,23 +11,26 @@ import org.jspecify.annotations.Nullable;
  *
  * <pre>
  * entry:          | crc32c:4 | length:4 | version:4 | previous crc32c:4 | position:8 | term:8 | time:8 | records |
- * batch record:   | 1 | length:4 | topic id:4 | queue:4 | offset:8 | count:2 | batch |
+ * batch record:   | 1 | length:4 | topic id:4 | queue:4 | offset:8 | count:2 | weight:4 | batch |
+ * held record:    | 3 | length:4 | topic id:4 | queue:4 | number:8 | count:2 | weight:4 | batch | due:8 |
  * control record: | 2 | length:4 | bytes that only the broker reads |
  * </pre>
  *
- * Lengths include their header, and the checksum covers all that follows it. An entry names its own position and the
+ * The weight is the batch's length once decompressed. Lengths include their header, and the checksum covers all that follows it. An entry names its own position and the
  * checksum of the entry before, so bytes left over from a truncation never pass for the next entry. Pages reach the
  * disk in any order, so recovery trusts nothing but the checksum.
  */
 public final class Entry {
     public static final int HEADER_BYTES = 40;
-    public static final int BATCH_HEADER_BYTES = 23;
+    public static final int BATCH_HEADER_BYTES = 27;
 
+    static final int DUE_BYTES = 8;
     static final int CONTROL_HEADER_BYTES = 5;
 
     private static final int VERSION = 1;
     private static final byte BATCH = 1;
     private static final byte CONTROL = 2;
+    private static final byte HELD = 3;
 
     private static final int LENGTH_AT = 4;
     private static final int VERSION_AT = 8;
@@ -41,11 +44,14 @@ public final class Entry {
     private static final int QUEUE_AT = 9;
     private static final int OFFSET_AT = 13;
     private static final int COUNT_AT = 21;
+    private static final int WEIGHT_AT = 23;
 
     /** Takes the records of an entry, in order. */
     public interface Visitor {
-        /** A batch record, which lies at {@code position} and is {@code length} bytes long with its header. */
-        void batch(int topicId, int queue, long offset, int count, long position, int length);
+        void batch(int topicId, int queue, IndexItem item);
+
+        /** A batch that has no offsets yet. Its number stands where the offset would. */
+        void held(int topicId, int queue, IndexItem item, long dueMillis);
 
         void control(ByteBuffer record);
     }
@@ -97,32 +103,49 @@ public final class Entry {
             length = entry.getInt(at + RECORD_LENGTH_AT);
             switch (entry.get(at)) {
                 case BATCH ->
-                    visitor.batch(
+                    visitor.batch(entry.getInt(at + TOPIC_AT), entry.getInt(at + QUEUE_AT), item(entry, at, length));
+                case HELD ->
+                    visitor.held(
                             entry.getInt(at + TOPIC_AT),
                             entry.getInt(at + QUEUE_AT),
-                            entry.getLong(at + OFFSET_AT),
-                            entry.getChar(at + COUNT_AT),
-                            ref.position() + at,
-                            length);
+                            item(entry, at, length - DUE_BYTES),
+                            entry.getLong(at + length - DUE_BYTES));
                 case CONTROL -> visitor.control(entry.slice(at + CONTROL_HEADER_BYTES, length - CONTROL_HEADER_BYTES));
                 default -> throw new IllegalStateException("unknown record at position " + (ref.position() + at));
             }
         }
     }
 
-    /** Whether {@code record} is, whole, the batch record that a queue's index says it is. */
+    private static IndexItem item(ByteBuffer entry, int at, int length) {
+        return new IndexItem(
+                entry.getLong(at + OFFSET_AT),
+                entry.getChar(at + COUNT_AT),
+                entry.getLong(POSITION_AT) + at,
+                length,
+                entry.getInt(at + WEIGHT_AT),
+                timeMillis(entry));
+    }
+
+    /** Whether {@code record} is the batch that an index says it is. */
     public static boolean isBatch(ByteBuffer record, int topicId, int queue, long offset) {
-        return record.get(0) == BATCH
-                && record.getInt(RECORD_LENGTH_AT) == record.limit()
+        return (record.get(0) == BATCH || record.get(0) == HELD)
                 && record.getInt(TOPIC_AT) == topicId
                 && record.getInt(QUEUE_AT) == queue
                 && record.getLong(OFFSET_AT) == offset;
     }
 
-    static void putBatch(ByteBuffer out, int topicId, int queue, long offset, int count, ByteBuffer batch) {
-        out.put(BATCH).putInt(BATCH_HEADER_BYTES + batch.remaining());
-        out.putInt(topicId).putInt(queue).putLong(offset).putChar((char) count);
-        putAll(out, batch);
+    static void putBatch(ByteBuffer out, QueuedBatch batch, long offset) {
+        putBatch(out.put(BATCH).putInt(BATCH_HEADER_BYTES + batch.bytes().remaining()), offset, batch);
+    }
+
+    static void putHeld(ByteBuffer out, QueuedBatch batch, long number, long dueMillis) {
+        putBatch(out.put(HELD).putInt(BATCH_HEADER_BYTES + batch.bytes().remaining() + DUE_BYTES), number, batch);
+        out.putLong(dueMillis);
+    }
+
+    private static void putBatch(ByteBuffer out, long offset, QueuedBatch batch) {
+        out.putInt(batch.topicId()).putInt(batch.queue()).putLong(offset);
+        putAll(out.putChar((char) batch.count()).putInt(batch.weight()), batch.bytes());
     }
 
     static void putControl(ByteBuffer out, ByteBuffer record) {

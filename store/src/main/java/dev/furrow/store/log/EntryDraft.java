@@ -3,18 +3,13 @@ package dev.furrow.store.log;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 
 /** The records of an entry that is yet to be written. It refers to their bytes, and copies them only once. */
 public final class EntryDraft {
-    private sealed interface Part {}
-
-    private record BatchPart(int topicId, int queue, long offset, int count, ByteBuffer batch) implements Part {}
-
-    private record ControlPart(ByteBuffer bytes) implements Part {}
-
     private final long term;
     private final long timeMillis;
-    private final List<Part> parts = new ArrayList<>();
+    private final List<Consumer<ByteBuffer>> parts = new ArrayList<>();
     private int length = Entry.HEADER_BYTES;
 
     public EntryDraft(long term, long timeMillis) {
@@ -22,13 +17,18 @@ public final class EntryDraft {
         this.timeMillis = timeMillis;
     }
 
-    public void addBatch(int topicId, int queue, long offset, int count, ByteBuffer batch) {
-        parts.add(new BatchPart(topicId, queue, offset, count, batch));
-        length += Entry.BATCH_HEADER_BYTES + batch.remaining();
+    public void addBatch(QueuedBatch batch, long offset) {
+        parts.add(out -> Entry.putBatch(out, batch, offset));
+        length += Entry.BATCH_HEADER_BYTES + batch.bytes().remaining();
+    }
+
+    public void addHeld(QueuedBatch batch, long number, long dueMillis) {
+        parts.add(out -> Entry.putHeld(out, batch, number, dueMillis));
+        length += Entry.BATCH_HEADER_BYTES + batch.bytes().remaining() + Entry.DUE_BYTES;
     }
 
     public void addControl(byte[] record) {
-        parts.add(new ControlPart(ByteBuffer.wrap(record)));
+        parts.add(out -> Entry.putControl(out, ByteBuffer.wrap(record)));
         length += Entry.CONTROL_HEADER_BYTES + record.length;
     }
 
@@ -47,13 +47,7 @@ public final class EntryDraft {
     /** Writes the entry that follows {@code previous}, at the position of {@code target}, which does not move. */
     public EntryRef writeTo(ByteBuffer target, EntryRef previous) {
         ByteBuffer out = target.slice(target.position(), length).position(Entry.HEADER_BYTES);
-        for (Part part : parts) {
-            if (part instanceof BatchPart it) {
-                Entry.putBatch(out, it.topicId, it.queue, it.offset, it.count, it.batch);
-            } else {
-                Entry.putControl(out, ((ControlPart) part).bytes);
-            }
-        }
+        parts.forEach(part -> part.accept(out));
         return Entry.seal(out, previous, term, timeMillis);
     }
 }

@@ -4,6 +4,7 @@ import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import dev.furrow.store.log.CommitLog;
 import dev.furrow.store.log.Entry;
 import dev.furrow.store.log.EntryRef;
+import dev.furrow.store.log.IndexItem;
 import dev.furrow.store.log.Segment;
 import java.io.Closeable;
 import java.io.IOException;
@@ -32,10 +33,15 @@ public final class Dispatch implements Closeable {
         void onControl(ByteBuffer record);
 
         void onMessages(LogicalQueue queue);
+
+        /** A batch that has no offsets yet. Its number stands where the offset would. */
+        void onHeld(int topicId, int queue, IndexItem item, long dueMillis);
     }
 
     private final CommitLog log;
     private final StateCache cache;
+    private final Summarizer summarizer;
+    private final Table table;
     private final LogicalQueues queues;
     private final ByteBuffer restoredState;
     private final ExecutorService writer = Executors.newSingleThreadExecutor(new ThreadFactoryBuilder()
@@ -48,7 +54,9 @@ public final class Dispatch implements Closeable {
     private long checkpointed;
     private CompletableFuture<Void> writing = CompletableFuture.completedFuture(null);
 
-    private Dispatch(CommitLog log, StateCache cache, Checkpoint from) {
+    private Dispatch(CommitLog log, StateCache cache, Checkpoint from, Summarizer summarizer) {
+        this.summarizer = summarizer;
+        table = new Table(cache);
         this.log = log;
         this.cache = cache;
         queues = new LogicalQueues(cache, from.queueEnds());
@@ -59,9 +67,9 @@ public final class Dispatch implements Closeable {
     }
 
     /** Resumes from the checkpoint in {@code stateFolder}, or from the start of the log if it has no usable one. */
-    public static Dispatch open(Path stateFolder, CommitLog log) throws IOException {
+    public static Dispatch open(Path stateFolder, CommitLog log, Summarizer summarizer) throws IOException {
         StateCache cache = StateCache.open(stateFolder.resolve("rocksdb"), log);
-        return new Dispatch(log, cache, cache.checkpoint());
+        return new Dispatch(log, cache, cache.checkpoint(), summarizer);
     }
 
     /** What the broker gave to the checkpoint that this resumed from. Empty at the start of the log. */
@@ -71,6 +79,10 @@ public final class Dispatch implements Closeable {
 
     public LogicalQueues queues() {
         return queues;
+    }
+
+    public Table table() {
+        return table;
     }
 
     /** Everything before this position has been dispatched. */
@@ -90,8 +102,13 @@ public final class Dispatch implements Closeable {
             timeMillis = Entry.timeMillis(entry);
             Entry.visit(entry, new Entry.Visitor() {
                 @Override
-                public void batch(int topicId, int queue, long offset, int count, long position, int length) {
-                    listener.onMessages(queues.append(topicId, queue, offset, count, position, length, timeMillis));
+                public void batch(int topicId, int queue, IndexItem item) {
+                    listener.onMessages(queues.append(topicId, queue, item));
+                }
+
+                @Override
+                public void held(int topicId, int queue, IndexItem item, long dueMillis) {
+                    listener.onHeld(topicId, queue, item, dueMillis);
                 }
 
                 @Override
@@ -99,6 +116,7 @@ public final class Dispatch implements Closeable {
                     listener.onControl(record);
                 }
             });
+            table.commit(Entry.ref(entry));
             last = Entry.ref(entry);
         }
     }
@@ -132,7 +150,7 @@ public final class Dispatch implements Closeable {
             if (log.flushed() < checkpoint.entry().end()) {
                 log.flush();
             }
-            cache.write(checkpoint, changes);
+            cache.write(checkpoint, changes, summarizer);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

@@ -1,11 +1,16 @@
 package dev.furrow.store.queue;
 
+import dev.furrow.store.log.IndexItem;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.List;
+import java.util.stream.IntStream;
 
-/** Consecutive index items of one queue, packed as {@code | offset:8 | position:8 | count:4 | length:4 | time:8 |}. */
+/** Index items of one queue, as {@code | offset:8 | position:8 | count:2 | length:3 | weight:3 | time:8 |}. */
 final class IndexPage {
     private static final int WORDS = 4;
+    private static final int SIZE_BITS = 24;
+    private static final int SIZE_MASK = (1 << SIZE_BITS) - 1;
 
     private long[] words;
     private int size;
@@ -20,15 +25,19 @@ final class IndexPage {
         size = words.length / WORDS;
     }
 
-    void add(long offset, int count, long position, int length, long timeMillis) {
+    void add(IndexItem item) {
         int at = size++ * WORDS;
         if (at == words.length) {
             words = Arrays.copyOf(words, 2 * at);
         }
-        words[at] = offset;
-        words[at + 1] = position;
-        words[at + 2] = ((long) count << Integer.SIZE) | length;
-        words[at + 3] = timeMillis;
+        words[at] = item.offset();
+        words[at + 1] = item.position();
+        words[at + 2] = ((((long) item.count() << SIZE_BITS) | item.length()) << SIZE_BITS) | item.weight();
+        words[at + 3] = item.timeMillis();
+    }
+
+    List<IndexItem> items(int from, int to) {
+        return IntStream.range(from, to).mapToObj(this::item).toList();
     }
 
     int size() {
@@ -42,7 +51,13 @@ final class IndexPage {
     IndexItem item(int index) {
         int at = index * WORDS;
         long sizes = words[at + 2];
-        return new IndexItem(words[at], (int) (sizes >>> Integer.SIZE), words[at + 1], (int) sizes, words[at + 3]);
+        return new IndexItem(
+                words[at],
+                (int) (sizes >>> (2 * SIZE_BITS)),
+                words[at + 1],
+                (int) (sizes >>> SIZE_BITS) & SIZE_MASK,
+                (int) sizes & SIZE_MASK,
+                words[at + 3]);
     }
 
     /** The index of the last item that starts at or before {@code offset}. */

@@ -3,6 +3,7 @@ package dev.furrow.store.queue;
 import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.base.Preconditions.checkState;
 
+import dev.furrow.store.log.IndexItem;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -76,8 +77,7 @@ public final class LogicalQueues {
         long high = timeMillis <= 0 ? 0 : queue.end;
         while (low < high) {
             long middle = (low + high) >>> 1;
-            IndexPage page = page(queue, middle);
-            IndexItem item = page.item(page.find(middle));
+            IndexItem item = item(queue, middle);
             if (item.timeMillis() >= timeMillis) {
                 high = item.offset();
             } else {
@@ -87,19 +87,36 @@ public final class LogicalQueues {
         return low;
     }
 
+    /** The batch that holds {@code offset}. */
+    public IndexItem item(LogicalQueue queue, long offset) throws IOException {
+        IndexPage page = page(queue, offset);
+        return page.item(page.find(offset));
+    }
+
+    /** A topic's index as it is now, for another thread to search. */
+    public TopicSearch search(int topicId) {
+        TopicSearch search = new TopicSearch(cache, topicId);
+        for (LogicalQueue queue : topics.getOrDefault(topicId, NO_QUEUES)) {
+            if (queue != null && queue.end > 0) {
+                search.add(queue);
+            }
+        }
+        return search;
+    }
+
     public void dropTopic(int topicId) {
         if (topics.remove(topicId) != null) {
             droppedTopics.add(topicId);
         }
     }
 
-    LogicalQueue append(int topicId, int number, long offset, int count, long position, int length, long timeMillis) {
+    LogicalQueue append(int topicId, int number, IndexItem item) {
         LogicalQueue queue = queue(topicId, number);
         checkState(
-                offset == queue.end,
+                item.offset() == queue.end,
                 "the batch at position %s has offset %s, and its queue ends at %s",
-                position,
-                offset,
+                item.position(),
+                item.offset(),
                 queue.end);
         IndexPage page = queue.open;
         if (page == null) {
@@ -107,8 +124,8 @@ public final class LogicalQueues {
             queue.open = page;
             withOpenPage.add(queue);
         }
-        page.add(offset, count, position, length, timeMillis);
-        queue.end = offset + count;
+        page.add(item);
+        queue.end = item.endOffset();
         openItems++;
         return queue;
     }

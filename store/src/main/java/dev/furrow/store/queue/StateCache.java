@@ -4,28 +4,42 @@ import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
 import dev.furrow.store.DamageException;
 import dev.furrow.store.log.CommitLog;
+import dev.furrow.store.log.EntryRef;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Arrays;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import org.rocksdb.BlockBasedTableConfig;
+import org.rocksdb.BloomFilter;
 import org.rocksdb.CompressionType;
 import org.rocksdb.InfoLogLevel;
 import org.rocksdb.NativeLibraryLoader;
 import org.rocksdb.Options;
+import org.rocksdb.ReadOptions;
 import org.rocksdb.RocksDB;
 import org.rocksdb.RocksDBException;
 import org.rocksdb.RocksIterator;
+import org.rocksdb.Slice;
 import org.rocksdb.WriteBatch;
 import org.rocksdb.WriteOptions;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The derived state in RocksDB. The key {@code | 0 |} holds the {@link Checkpoint}, and {@code | 1 | topic id:4 |
- * queue:4 | last offset:8 |} an {@link IndexPage}.
+ * The derived state in RocksDB.
+ *
+ * <pre>
+ * | 0 |                                        the {@link Checkpoint}
+ * | 1 | topic id:4 | queue:4 | last offset:8 |  an {@link IndexPage}
+ * | 2 | topic id:4 | queue:4 | last offset:8 |  the {@link Summarizer}'s summary of that page
+ * | 3 |                                        the last entry that changed the {@link Table}
+ * | 4 | key |                                  a row of that table
+ * </pre>
  *
  * <p>Invariant: the pages are exactly those up to the checkpoint, since both are written in one batch. Nothing here is
  * synced: after a power cut RocksDB comes back at an earlier batch, and the log supplies the rest.
@@ -34,7 +48,10 @@ final class StateCache implements Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(StateCache.class);
     private static final byte[] CHECKPOINT_KEY = {0};
     private static final byte PAGE = 1;
-    private static final int QUEUE_KEY_BYTES = 9;
+    private static final byte SUMMARY = 2;
+    private static final byte[] TABLE_ENTRY_KEY = {3};
+    static final byte ROW = 4;
+    private static final int QUEUE_AT = 5;
     private static final int ITEMS_PER_PAGE = 128;
     /** Left in the folder when a read finds damage, so that the next start rebuilds it. */
     private static final String DAMAGED_FILE = "damaged";
@@ -44,6 +61,8 @@ final class StateCache implements Closeable {
     record IndexChanges(List<QueuePage> pages, List<Integer> droppedTopics) {}
 
     private final Path folder;
+    private final BloomFilter bloom = new BloomFilter();
+    private final WriteOptions unsynced = new WriteOptions();
     private final Options options;
     private final RocksDB database;
 
@@ -55,6 +74,7 @@ final class StateCache implements Closeable {
                 .setWriteBufferSize(16 << 20)
                 .setMaxOpenFiles(128)
                 .setAllowFAllocate(false)
+                .setTableFormatConfig(new BlockBasedTableConfig().setFilterPolicy(bloom))
                 .setInfoLogLevel(InfoLogLevel.WARN_LEVEL)
                 .setKeepLogFileNum(2)
                 .setStatsDumpPeriodSec(0)
@@ -103,63 +123,115 @@ final class StateCache implements Closeable {
         if (Files.exists(folder.resolve(DAMAGED_FILE))) {
             throw new DamageException(folder, "a read of it failed before this start");
         }
-        if (!log.holds(checkpoint().entry())) {
+        byte[] tableEntry = get(TABLE_ENTRY_KEY);
+        if (!log.holds(checkpoint().entry())
+                || (tableEntry != null && !log.holds(EntryRef.getFrom(ByteBuffer.wrap(tableEntry))))) {
             throw new IOException(folder + " reflects an entry that the log does not hold");
         }
     }
 
     Checkpoint checkpoint() throws IOException {
-        try {
-            byte[] encoded = database.get(CHECKPOINT_KEY);
-            if (encoded == null) {
-                try (RocksIterator keys = database.newIterator()) {
-                    keys.seekToFirst();
-                    if (!keys.isValid()) {
-                        return Checkpoint.empty();
-                    }
-                }
-            }
-            if (encoded == null || !Checkpoint.isReadable(encoded)) {
-                throw new IOException(folder + " has no checkpoint that this version reads");
-            }
+        byte[] encoded = get(CHECKPOINT_KEY);
+        if (encoded != null && Checkpoint.isReadable(encoded)) {
             return Checkpoint.decode(encoded);
-        } catch (RocksDBException e) {
-            throw damaged(String.valueOf(e.getMessage()));
         }
+        if (encoded != null || !scan(new byte[] {PAGE}, new byte[] {SUMMARY}, (key, value) -> false)) {
+            throw new IOException(folder + " has no checkpoint that this version reads");
+        }
+        return Checkpoint.empty();
     }
 
     /** The page that holds {@code offset}, which a checkpoint must have covered. */
     IndexPage page(int topicId, int queue, long offset) throws IOException {
-        byte[] key = pageKey(topicId, queue, offset);
-        try (RocksIterator pages = database.newIterator()) {
-            pages.seek(key);
-            pages.status();
-            if (pages.isValid() && Arrays.equals(pages.key(), 0, QUEUE_KEY_BYTES, key, 0, QUEUE_KEY_BYTES)) {
-                IndexPage page = new IndexPage(pages.value());
-                if (page.firstOffset() <= offset) {
-                    return page;
-                }
-            }
+        List<IndexPage> found = new ArrayList<>(1);
+        scan(
+                key(PAGE, topicId, queue, offset),
+                key(PAGE, topicId, queue + 1, 0),
+                (key, value) -> !found.add(new IndexPage(value)));
+        if (found.isEmpty() || found.get(0).firstOffset() > offset) {
             throw damaged("it lacks offset " + offset + " of queue " + queue + " of topic " + topicId);
+        }
+        return found.get(0);
+    }
+
+    /** Visits the pages of a topic whose summary passes, until the visitor says false. Says whether it never did. */
+    boolean searchPages(int topicId, Predicate<byte[]> summary, Predicate<QueuePage> visitor) throws IOException {
+        return scan(key(SUMMARY, topicId, 0, 0), key(SUMMARY, topicId + 1, 0, 0), (key, value) -> {
+            if (!summary.test(value)) {
+                return true;
+            }
+            key[0] = PAGE;
+            byte[] page = get(key); // Null if the topic has been deleted meanwhile.
+            return page == null
+                    || visitor.test(new QueuePage(topicId, ByteBuffer.wrap(key).getInt(QUEUE_AT), new IndexPage(page)));
+        });
+    }
+
+    byte @Nullable [] get(byte[] key) throws IOException {
+        try {
+            return database.get(key);
         } catch (RocksDBException e) {
             throw damaged(String.valueOf(e.getMessage()));
         }
     }
 
-    void write(Checkpoint checkpoint, IndexChanges changes) throws IOException {
-        try (WriteBatch batch = new WriteBatch();
-                WriteOptions unsynced = new WriteOptions()) {
+    /** Visits the keys from {@code from} up to {@code to}, until the visitor says false. Says whether it never did. */
+    boolean scan(byte[] from, byte[] to, Table.Visitor visitor) throws IOException {
+        try (Slice bound = new Slice(to);
+                ReadOptions bounded = new ReadOptions().setIterateUpperBound(bound);
+                RocksIterator rows = database.newIterator(bounded)) {
+            for (rows.seek(from); rows.isValid(); rows.next()) {
+                if (!visitor.visit(rows.key(), rows.value())) {
+                    return false;
+                }
+            }
+            rows.status();
+            return true;
+        } catch (RocksDBException e) {
+            throw damaged(String.valueOf(e.getMessage()));
+        }
+    }
+
+    /** What goes into one atomic write. */
+    interface Edit {
+        void addTo(WriteBatch batch) throws IOException, RocksDBException;
+    }
+
+    void write(Checkpoint checkpoint, IndexChanges changes, Summarizer summarizer) throws IOException {
+        write(batch -> {
             for (QueuePage sealed : changes.pages) {
                 for (int from = 0; from < sealed.page.size(); from += ITEMS_PER_PAGE) {
                     int to = Math.min(from + ITEMS_PER_PAGE, sealed.page.size());
-                    long lastOffset = sealed.page.item(to - 1).endOffset() - 1;
-                    batch.put(pageKey(sealed.topicId, sealed.queue, lastOffset), sealed.page.encode(from, to));
+                    long last = sealed.page.item(to - 1).endOffset() - 1;
+                    batch.put(key(PAGE, sealed.topicId, sealed.queue, last), sealed.page.encode(from, to));
+                    batch.put(
+                            key(SUMMARY, sealed.topicId, sealed.queue, last),
+                            summarizer.summarize(sealed.page.items(from, to)));
                 }
             }
             for (int topicId : changes.droppedTopics) {
-                batch.deleteRange(pageKey(topicId, 0, 0), pageKey(topicId + 1, 0, 0));
+                batch.deleteRange(key(PAGE, topicId, 0, 0), key(PAGE, topicId + 1, 0, 0));
+                batch.deleteRange(key(SUMMARY, topicId, 0, 0), key(SUMMARY, topicId + 1, 0, 0));
             }
             batch.put(CHECKPOINT_KEY, checkpoint.encode());
+        });
+    }
+
+    /** Writes the changes that {@code entry} made to the table. */
+    void write(EntryRef entry, List<Edit> edits) throws IOException {
+        write(batch -> {
+            for (Edit edit : edits) {
+                edit.addTo(batch);
+            }
+            batch.put(
+                    TABLE_ENTRY_KEY,
+                    entry.putTo(ByteBuffer.allocate(EntryRef.BYTES)).array());
+        });
+    }
+
+    private void write(Edit edit) throws IOException {
+        try (WriteBatch batch = new WriteBatch()) {
+            edit.addTo(batch);
             database.write(unsynced, batch);
         } catch (RocksDBException e) {
             throw new IOException("cannot write to " + folder + ": " + e.getMessage(), e);
@@ -171,9 +243,9 @@ final class StateCache implements Closeable {
         return new DamageException(folder, what + "; the next start rebuilds it from the log");
     }
 
-    private static byte[] pageKey(int topicId, int queue, long offset) {
-        return ByteBuffer.allocate(QUEUE_KEY_BYTES + Long.BYTES)
-                .put(PAGE)
+    private static byte[] key(byte kind, int topicId, int queue, long offset) {
+        return ByteBuffer.allocate(QUEUE_AT + Integer.BYTES + Long.BYTES)
+                .put(kind)
                 .putInt(topicId)
                 .putInt(queue)
                 .putLong(offset)
@@ -183,6 +255,8 @@ final class StateCache implements Closeable {
     @Override
     public void close() {
         database.close();
+        unsynced.close();
+        bloom.close();
         options.close();
     }
 }

@@ -8,7 +8,9 @@ import dev.furrow.store.TestFiles;
 import dev.furrow.store.log.CommitLog;
 import dev.furrow.store.log.EntryDraft;
 import dev.furrow.store.log.EntryRef;
+import dev.furrow.store.log.IndexItem;
 import dev.furrow.store.log.LogConfig;
+import dev.furrow.store.log.QueuedBatch;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -31,6 +33,9 @@ class DispatchTest {
 
         @Override
         public void onMessages(LogicalQueue queue) {}
+
+        @Override
+        public void onHeld(int topicId, int queue, IndexItem item, long dueMillis) {}
     };
 
     private record Written(int queue, long offset, int count, long timeMillis) {}
@@ -59,7 +64,7 @@ class DispatchTest {
 
     @Test
     void findsEveryOffsetAndTimeInMemoryAndOnDisk() throws IOException {
-        try (Dispatch dispatch = Dispatch.open(state, log)) {
+        try (Dispatch dispatch = open(state)) {
             for (int round = 0; round < 4; round++) {
                 dispatch.checkpoint(new byte[0]);
                 append(500);
@@ -74,7 +79,7 @@ class DispatchTest {
         long checkpointed = checkpointed(new byte[] {42});
         append(100);
 
-        try (Dispatch dispatch = Dispatch.open(state, log)) {
+        try (Dispatch dispatch = open(state)) {
             assertThat(dispatch.position()).isEqualTo(checkpointed);
             assertThat(dispatch.restoredState()).isEqualTo(ByteBuffer.wrap(new byte[] {42}));
             catchUp(dispatch);
@@ -85,7 +90,7 @@ class DispatchTest {
     @Test
     void isRebuiltWhicheverOfItsFilesIsEmptiedOrGarbled() throws IOException {
         checkpointed(new byte[0]);
-        Dispatch.open(state, log).close(); // RocksDB moves its write-ahead log into a table.
+        open(state).close(); // RocksDB moves its write-ahead log into a table.
         Path sound = state.resolve("rocksdb");
         int trial = 0;
         for (Path file : TestFiles.list(sound, "")) {
@@ -97,7 +102,7 @@ class DispatchTest {
                 random.nextBytes(bytes);
                 Files.write(harmed, bytes);
 
-                try (Dispatch dispatch = Dispatch.open(copy, log)) {
+                try (Dispatch dispatch = open(copy)) {
                     catchUp(dispatch);
                     assertIndexed(dispatch);
                 }
@@ -114,16 +119,20 @@ class DispatchTest {
         Arrays.fill(ends, 0);
         append(600);
 
-        try (Dispatch dispatch = Dispatch.open(state, log)) {
+        try (Dispatch dispatch = open(state)) {
             assertThat(dispatch.position()).isZero();
             catchUp(dispatch);
             assertIndexed(dispatch);
         }
     }
 
+    private Dispatch open(Path stateFolder) throws IOException {
+        return Dispatch.open(stateFolder, log, batches -> new byte[0]);
+    }
+
     private long checkpointed(byte[] brokerState) throws IOException {
         append(500);
-        try (Dispatch dispatch = Dispatch.open(state, log)) {
+        try (Dispatch dispatch = open(state)) {
             catchUp(dispatch);
             dispatch.checkpoint(brokerState);
             return dispatch.position();
@@ -135,7 +144,9 @@ class DispatchTest {
             int queue = random.nextInt(QUEUES);
             Written batch = new Written(queue, ends[queue], 1 + random.nextInt(5), 10L * (written.size() + 1));
             EntryDraft draft = new EntryDraft(1, batch.timeMillis);
-            draft.addBatch(TOPIC, queue, batch.offset, batch.count, ByteBuffer.allocate(random.nextInt(100)));
+            draft.addBatch(
+                    new QueuedBatch(TOPIC, queue, batch.count, 100, ByteBuffer.allocate(random.nextInt(100))),
+                    batch.offset);
             log.append(draft);
             ends[queue] += batch.count;
             written.add(batch);
@@ -161,6 +172,12 @@ class DispatchTest {
                             .filter(it -> it.queue == queue.number())
                             .toList());
         }
+        List<Written> searched = new ArrayList<>();
+        queues.search(TOPIC)
+                .run(
+                        summary -> true,
+                        (queue, it) -> searched.add(new Written(queue, it.offset(), it.count(), it.timeMillis())));
+        assertThat(searched).hasSameSizeAs(written).containsAll(written.subList(0, 50));
         for (int i = 0; i < written.size(); i += 7) {
             Written batch = written.get(i);
             LogicalQueue queue = queues.queue(TOPIC, batch.queue);

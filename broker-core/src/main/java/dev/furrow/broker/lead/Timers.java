@@ -1,4 +1,4 @@
-package dev.furrow.broker.consume;
+package dev.furrow.broker.lead;
 
 import dev.furrow.broker.state.Clock;
 import dev.furrow.store.Loop;
@@ -7,13 +7,13 @@ import java.util.TreeSet;
 import java.util.concurrent.TimeUnit;
 
 /** Actions that are due later, by the monotonic clock. */
-final class Timers {
+public final class Timers {
     /** Can be set once. */
-    abstract static class Timer {
+    public abstract static class Timer {
         private long dueNanos;
         private long number;
 
-        abstract void fire();
+        protected abstract void fire();
     }
 
     private final Clock clock;
@@ -21,20 +21,20 @@ final class Timers {
             a.dueNanos == b.dueNanos ? Long.compare(a.number, b.number) : Long.signum(a.dueNanos - b.dueNanos));
     private long timersSet;
 
-    Timers(Clock clock) {
+    public Timers(Clock clock) {
         this.clock = clock;
     }
 
-    void set(Timer timer, long afterMillis) {
+    public void set(Timer timer, long afterMillis) {
         timer.dueNanos = clock.nanos() + TimeUnit.MILLISECONDS.toNanos(afterMillis);
         timer.number = ++timersSet;
         pending.add(timer);
     }
 
-    Timer set(Runnable action, long afterMillis) {
+    public Timer set(Runnable action, long afterMillis) {
         Timer timer = new Timer() {
             @Override
-            void fire() {
+            protected void fire() {
                 action.run();
             }
         };
@@ -42,11 +42,13 @@ final class Timers {
         return timer;
     }
 
-    void cancel(Timer timer) {
-        pending.remove(timer);
+    public void cancel(Timer timer) {
+        if (timer.number != 0) {
+            pending.remove(timer);
+        }
     }
 
-    void fireDue() {
+    public void fireDue() {
         long now = clock.nanos();
         while (!pending.isEmpty() && pending.first().dueNanos - now <= 0) {
             Timer due = pending.first();
@@ -55,7 +57,7 @@ final class Timers {
         }
     }
 
-    long nanosUntilNext() {
+    public long nanosUntilNext() {
         return pending.isEmpty() ? Loop.UNTIL_WOKEN : Math.max(0, pending.first().dueNanos - clock.nanos());
     }
 }

@@ -1,8 +1,10 @@
-package dev.furrow.broker.consume;
+package dev.furrow.broker.read;
 
 import dev.furrow.api.ApiException;
 import dev.furrow.api.Limits;
 import dev.furrow.api.Placement;
+import dev.furrow.broker.lead.Context;
+import dev.furrow.broker.lead.Timers;
 import dev.furrow.broker.state.Lookup;
 import dev.furrow.broker.state.ShardState;
 import dev.furrow.store.queue.LogicalQueue;
@@ -30,11 +32,11 @@ public final class Readers {
     private final Map<Integer, Set<Read>> waitingByTopic = new HashMap<>();
     private final Set<Integer> topicsWithNews = new HashSet<>();
 
-    Readers(int shard, ShardState state, Timers timers, Courier courier) {
-        this.shard = shard;
-        this.state = state;
-        this.timers = timers;
-        this.courier = courier;
+    public Readers(Context context) {
+        shard = context.shard();
+        state = context.state();
+        timers = context.timers();
+        courier = context.courier();
     }
 
     /** Returns a wait in milliseconds, or refuses it. */
@@ -82,20 +84,20 @@ public final class Readers {
         return response.build();
     }
 
-    void onMessages(LogicalQueue queue) {
+    public void onMessages(LogicalQueue queue) {
         if (!waitingByTopic.isEmpty() && waitingByTopic.containsKey(queue.topicId())) {
             topicsWithNews.add(queue.topicId());
         }
     }
 
-    void onDeleted(int id) {
+    public void onDeleted(int id) {
         for (Read read : waitingFor(id)) {
             read.forget();
             read.outlet.fail(new ApiException(ErrorCode.UNKNOWN_TOPIC, "the topic has been deleted"));
         }
     }
 
-    void serve() throws IOException {
+    public void serve() throws IOException {
         for (int topicId : topicsWithNews) {
             for (Read read : waitingFor(topicId)) {
                 if (read.tryToAnswer()) {
@@ -121,15 +123,15 @@ public final class Readers {
 
         boolean tryToAnswer() throws IOException {
             int max = request.getMaxMessages();
-            Parcel parcel = new Parcel(max <= 0 ? Long.MAX_VALUE : max, Receiver.ANSWER_BYTES);
+            Parcel parcel = new Parcel(max <= 0 ? Long.MAX_VALUE : max, Parcel.ANSWER_BYTES);
             for (QueueOffset from : request.getFromList()) {
                 if (!parcel.isFull()) {
                     LogicalQueue queue = state.queues().queue(request.getTopicId(), from.getQueue());
-                    parcel.add(state.queues(), queue, from.getOffset(), queue.end(), 0, 0);
+                    parcel.add(state.queues(), queue, from.getOffset(), queue.end(), Parcel.Label.NONE);
                 }
             }
             if (!parcel.isEmpty()) {
-                courier.deliver(parcel, outlet::send);
+                var unused = courier.send(parcel, outlet::send);
             }
             return !parcel.isEmpty();
         }
@@ -143,7 +145,7 @@ public final class Readers {
         }
 
         @Override
-        void fire() {
+        protected void fire() {
             forget();
             outlet.finish();
         }

@@ -1,4 +1,4 @@
-package dev.furrow.broker.consume;
+package dev.furrow.broker.read;
 
 import dev.furrow.api.ApiException;
 import dev.furrow.v1.Slice;

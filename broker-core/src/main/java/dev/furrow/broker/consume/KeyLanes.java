@@ -1,0 +1,61 @@
+package dev.furrow.broker.consume;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.LongPredicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The unacked messages of one queue, lined up by key. Keys are known by their 64-bit hashes: two that collide are
+ * merely ordered together.
+ *
+ * <p>Invariant: each lane has one head, which alone may be leased.
+ */
+final class KeyLanes {
+    private final Map<Long, Lane> byKey = new HashMap<>();
+    private final Map<Long, Lane> byHead = new HashMap<>();
+
+    private static final class Lane {
+        final Long key;
+        /** Most lanes never have a second message. */
+        @Nullable
+        Deque<Long> behind;
+
+        Lane(Long key) {
+            this.key = key;
+        }
+    }
+
+    /** Lines a message up, and says whether it is the head of its lane. */
+    boolean join(long key, long offset) {
+        Lane lane = byKey.get(key);
+        if (lane == null) {
+            lane = new Lane(key);
+            byKey.put(lane.key, lane);
+            byHead.put(offset, lane);
+            return true;
+        }
+        if (lane.behind == null) {
+            lane.behind = new ArrayDeque<>(4);
+        }
+        lane.behind.add(offset);
+        return false;
+    }
+
+    /** If the message was a head, offers that place to those behind it in turn, until {@code promote} says true. */
+    void leave(long offset, LongPredicate promote) {
+        Lane lane = byHead.remove(offset);
+        if (lane == null) {
+            return;
+        }
+        for (Long next; lane.behind != null && (next = lane.behind.poll()) != null; ) {
+            if (promote.test(next)) {
+                byHead.put(next, lane);
+                return;
+            }
+        }
+        byKey.remove(lane.key);
+    }
+}

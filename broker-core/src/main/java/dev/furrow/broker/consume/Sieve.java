@@ -1,0 +1,142 @@
+package dev.furrow.broker.consume;
+
+import dev.furrow.broker.read.Parcel;
+import dev.furrow.broker.state.Spans;
+import dev.furrow.broker.v1.Mark;
+import dev.furrow.v1.Ordering;
+import java.io.IOException;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The part of a queue's state that depends on what is in its messages: whether they pass the filter, and which key they
+ * wait behind. None of it is logged. A new leader finds it again by looking at every unacked message.
+ *
+ * <p>Invariant: no message is leased before it and all earlier ones have been seen. Those that were claimed when the
+ * sieve was made are seen first, so that their holders keep their keys.
+ */
+final class Sieve {
+    /** Looking stops while this many are ready, so that a filter passes over little more than consumers have reached. */
+    private static final long READY_ENOUGH = 1 << 17;
+
+    /** How many attempts each has had. */
+    final Spans<Integer> blocked = new Spans<>();
+
+    final Spans<Boolean> unseen = new Spans<>();
+
+    private final Spans<Boolean> unseenClaims = new Spans<>();
+    private final QueueLeases queue;
+    private final @Nullable KeyLanes lanes;
+
+    Sieve(QueueLeases queue) {
+        this.queue = queue;
+        lanes = queue.subscription.group.getOrdering() == Ordering.ORDERING_KEY ? new KeyLanes() : null;
+        queue.ready.forEach(0, queue.next, (from, to, attempts) -> unseen.put(from, to, true));
+        queue.claims.forEach(0, queue.next, (from, to, claim) -> unseenClaims.put(from, to, true));
+    }
+
+    /** Leaves the queue as if it had never had a sieve. */
+    void dissolve() {
+        blocked.forEach(0, queue.next, queue.ready::put);
+    }
+
+    /** Ready messages before this offset may be leased. */
+    long seenUpTo() {
+        Spans.Span<Boolean> first = unseen.first();
+        return !unseenClaims.isEmpty() ? 0 : first == null ? Long.MAX_VALUE : first.from();
+    }
+
+    boolean hasMoreToSee() {
+        return !unseen.isEmpty()
+                || !unseenClaims.isEmpty()
+                || (queue.takeable() > 0 && queue.ready.count() < READY_ENOUGH);
+    }
+
+    /** Adds the next messages to look at, in the order in which they must be seen. */
+    void addUnseen(Parcel parcel) throws IOException {
+        if (addAll(unseenClaims, parcel) && addAll(unseen, parcel) && queue.takeable() > 0) {
+            queue.takeIn(add(queue.next, queue.next + queue.takeable(), parcel));
+        }
+    }
+
+    /** Notes that a run of messages fails the filter. One that somebody holds is left to its holder. */
+    void onRejected(long from, long to, Consumer<Mark> marks) {
+        for (long at = from; at < to; ) {
+            Spans.Span<Integer> ready = queue.ready.endingAfter(at);
+            if (ready == null || ready.from() >= to) {
+                break;
+            }
+            long start = Math.max(at, ready.from());
+            at = Math.min(to, ready.to());
+            queue.ack(start, at);
+            marks.accept(queue.mark(start, at, null));
+        }
+    }
+
+    /** Notes that messages of a run have keys. They come in order, before {@link #onSeen}. */
+    void onKeys(long from, long to, long[] keys, int firstKey) {
+        if (lanes == null) {
+            return;
+        }
+        long blockFrom = from;
+        for (long offset = from; offset < to; offset++) {
+            boolean waits = isUnseen(offset) && !lanes.join(keys[firstKey + (int) (offset - from)], offset);
+            if (!waits) {
+                block(blockFrom, offset);
+                blockFrom = offset + 1;
+            }
+        }
+        block(blockFrom, to);
+    }
+
+    void onSeen(long from, long to) {
+        unseen.remove(from, to);
+        unseenClaims.remove(from, to);
+    }
+
+    /** The messages of a range are being acked. */
+    void forget(long from, long to) {
+        onSeen(from, to);
+        blocked.remove(from, to);
+    }
+
+    /** Messages that may have been the heads of their lanes are acked. */
+    void onGone(long from, long to, Object state) {
+        for (long offset = from; lanes != null && offset < to; offset++) {
+            lanes.leave(offset, this::promote);
+        }
+    }
+
+    private boolean promote(long offset) {
+        Integer attempts = blocked.get(offset);
+        if (attempts == null) {
+            // It is acked, or was claimed before the group was ordered.
+            return queue.standing(offset) != null && !isUnseen(offset);
+        }
+        blocked.remove(offset, offset + 1);
+        queue.ready.put(offset, offset + 1, attempts);
+        queue.subscription.offer(queue);
+        return true;
+    }
+
+    private boolean isUnseen(long offset) {
+        return unseen.get(offset) != null || unseenClaims.get(offset) != null;
+    }
+
+    private void block(long from, long to) {
+        queue.ready.remove(from, to, attempts -> true, blocked::put);
+    }
+
+    private boolean addAll(Spans<Boolean> spans, Parcel parcel) throws IOException {
+        for (Spans.Span<Boolean> span = spans.first();
+                span != null && !parcel.isFull();
+                span = spans.endingAfter(span.to())) {
+            add(span.from(), span.to(), parcel);
+        }
+        return !parcel.isFull();
+    }
+
+    private long add(long from, long to, Parcel parcel) throws IOException {
+        return parcel.add(queue.subscription.context.state().queues(), queue.queue, from, to, Parcel.Label.NONE);
+    }
+}

@@ -1,0 +1,143 @@
+package dev.furrow.broker.consume;
+
+import dev.furrow.broker.filter.MessageFilter;
+import dev.furrow.broker.read.Parcel;
+import dev.furrow.broker.read.Shelf;
+import dev.furrow.broker.v1.Mark;
+import dev.furrow.v1.Ordering;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * Looks at a subscription's messages for its sieves, one parcel at a time. That runs on another thread, so neither a
+ * costly filter nor a cold disk holds up the dispatcher.
+ */
+final class Sifter {
+    private static final int PARCEL_MESSAGES = 1 << 16;
+    private static final int PARCEL_BYTES = 8 << 20;
+
+    private final Subscription subscription;
+    private final Set<QueueLeases> wanted = new LinkedHashSet<>();
+    private boolean busy;
+
+    Sifter(Subscription subscription) {
+        this.subscription = subscription;
+    }
+
+    boolean isBusy() {
+        return busy;
+    }
+
+    void want(QueueLeases queue) {
+        wanted.add(queue);
+    }
+
+    /** Starts on the next parcel, unless one is on its way. */
+    void start() throws IOException {
+        if (busy || wanted.isEmpty()) {
+            return;
+        }
+        Parcel parcel = new Parcel(PARCEL_MESSAGES, PARCEL_BYTES);
+        Map<Integer, Sieve> sieves = new HashMap<>();
+        for (Iterator<QueueLeases> queues = wanted.iterator(); queues.hasNext() && !parcel.isFull(); ) {
+            QueueLeases queue = queues.next();
+            queues.remove();
+            Sieve sieve = queue.sieve;
+            if (sieve != null && sieve.hasMoreToSee()) {
+                sieve.addUnseen(parcel);
+                sieves.put(queue.queue.number(), sieve);
+            }
+        }
+        if (parcel.isEmpty()) {
+            return;
+        }
+        busy = true;
+        Findings findings =
+                new Findings(parcel, subscription.filter, subscription.group.getOrdering() == Ordering.ORDERING_KEY);
+        CompletableFuture<?> looked = subscription.context.courier().scan(findings::look);
+        subscription.context.after(looked, () -> apply(findings, sieves));
+    }
+
+    private void apply(Findings findings, Map<Integer, Sieve> sieves) {
+        busy = false;
+        List<Mark> marks = new ArrayList<>();
+        int first = 0;
+        for (Parcel.Piece piece : findings.parcel.pieces()) {
+            Sieve sieve = sieves.get(piece.queue());
+            QueueLeases queue = subscription.queue(piece.queue());
+            // A seek, or a change of the filter or the ordering, makes a new sieve, which looks again.
+            if (queue != null && sieve != null && sieve.equals(queue.sieve)) {
+                long base = piece.offset() - first;
+                int end = first + piece.count();
+                forEachRun(
+                        findings.rejected,
+                        first,
+                        end,
+                        (from, to) -> sieve.onRejected(base + from, base + to, marks::add));
+                forEachRun(
+                        findings.keyed,
+                        first,
+                        end,
+                        (from, to) -> sieve.onKeys(base + from, base + to, findings.keys, from));
+                sieve.onSeen(piece.offset(), piece.endOffset());
+                subscription.offer(queue);
+            }
+            first += piece.count();
+        }
+        if (!marks.isEmpty()) {
+            var unused = subscription.log(marks);
+        }
+        subscription.wakeWaiting();
+    }
+
+    private interface Run {
+        void accept(int from, int to);
+    }
+
+    private static void forEachRun(BitSet bits, int first, int end, Run run) {
+        for (int from = bits.nextSetBit(first); from >= 0 && from < end; ) {
+            int to = Math.min(end, bits.nextClearBit(from));
+            run.accept(from, to);
+            from = bits.nextSetBit(to);
+        }
+    }
+
+    /** What is in a parcel's messages, by their place in it. */
+    private static final class Findings {
+        final Parcel parcel;
+        final BitSet rejected = new BitSet();
+        final BitSet keyed = new BitSet();
+        final long[] keys;
+        private final MessageFilter filter;
+        private int index;
+
+        Findings(Parcel parcel, MessageFilter filter, boolean wantsKeys) {
+            this.parcel = parcel;
+            this.filter = filter;
+            keys = new long[wantsKeys ? (int) parcel.messages() : 0];
+        }
+
+        Findings look(Shelf shelf) throws IOException {
+            shelf.forEachMessage(parcel, filter.needsHeaders(), (piece, offset, message) -> {
+                if (!filter.test(message)) {
+                    rejected.set(index);
+                }
+                if (keys.length > 0 && message.hasKey()) {
+                    keyed.set(index);
+                    keys[index] = message.keyHash();
+                }
+                index++;
+                return true;
+            });
+            return this;
+        }
+    }
+}

@@ -1,0 +1,126 @@
+package dev.furrow.broker.read;
+
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import com.google.common.util.concurrent.Uninterruptibles;
+import dev.furrow.batch.Batch;
+import dev.furrow.rpc.Buffers;
+import dev.furrow.store.log.CommitLog;
+import dev.furrow.v1.Slice;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/**
+ * Reads the log for the dispatcher. A parcel near the log's end is handed on at once, as slices of the mapping. What may
+ * wait for the disk, or look at every message, has threads of its own, so that it holds up nobody else. Their queues are
+ * bounded by the open calls and subscriptions, since each has at most one task on its way.
+ *
+ * <p>Damage stops the broker, and the result of the task that found it never completes.
+ */
+public final class Courier implements AutoCloseable {
+    public interface Task<T> {
+        T run(Shelf shelf) throws IOException;
+    }
+
+    private final CommitLog log;
+    private final Consumer<Throwable> onFault;
+    private final ExecutorService cold = pool("furrow-cold-read-%d");
+    private final ExecutorService scanners = pool("furrow-scan-%d");
+    private volatile boolean closed;
+
+    public Courier(CommitLog log, Consumer<Throwable> onFault) {
+        this.log = log;
+        this.onFault = onFault;
+    }
+
+    /** Calls {@code sink} on this thread or another. The slices' bytes are valid only during that call. */
+    public <T> CompletableFuture<T> deliver(Parcel parcel, Function<List<Slice>, T> sink) {
+        boolean hot = true;
+        for (Parcel.Piece piece : parcel.pieces()) {
+            hot &= log.isHot(piece.batch().position());
+        }
+        return run(hot ? Runnable::run : cold, shelf -> sink.apply(slices(parcel.pieces(), shelf)));
+    }
+
+    public CompletableFuture<?> send(Parcel parcel, Consumer<List<Slice>> sink) {
+        return deliver(parcel, slices -> {
+            sink.accept(slices);
+            return parcel;
+        });
+    }
+
+    /** Runs a task that looks inside batches. */
+    public <T> CompletableFuture<T> scan(Task<T> task) {
+        return run(scanners, task);
+    }
+
+    private <T> CompletableFuture<T> run(Executor executor, Task<T> task) {
+        CompletableFuture<T> result = new CompletableFuture<>();
+        executor.execute(() -> {
+            try (Shelf shelf = new Shelf(log)) {
+                if (!closed) {
+                    result.complete(task.run(shelf));
+                }
+            } catch (IOException | RuntimeException | Error e) { // A disk error under a mapping is an InternalError.
+                onFault.accept(e);
+            }
+        });
+        return result;
+    }
+
+    private static List<Slice> slices(List<Parcel.Piece> pieces, Shelf shelf) throws IOException {
+        List<Slice> slices = new ArrayList<>(pieces.size());
+        for (int i = 0; i < pieces.size(); i++) {
+            Parcel.Piece piece = pieces.get(i);
+            boolean shares = (i > 0 && piece.sharesBatchWith(pieces.get(i - 1)))
+                    || (i + 1 < pieces.size() && piece.sharesBatchWith(pieces.get(i + 1)));
+            boolean small =
+                    2 * piece.count() <= piece.batch().count() && !Batch.isCompressed(shelf.unchecked(piece.batch()));
+            boolean cut = shares || small;
+            ByteBuffer batch = cut ? shelf.cursorOver(piece, true).cut(piece.count()) : shelf.checked(piece);
+            slices.add(Slice.newBuilder()
+                    .setTopicId(piece.topicId())
+                    .setQueue(piece.queue())
+                    .setOffset(piece.offset())
+                    .setCount(piece.count())
+                    .setSkip(cut ? 0 : (int) (piece.offset() - piece.batch().offset()))
+                    .setTimeMillis(piece.batch().timeMillis())
+                    .setBatch(Buffers.wrap(batch))
+                    .setAttempt(piece.label().attempt())
+                    .setLease(piece.label().lease())
+                    .setInTurn(piece.label().inTurn())
+                    .build());
+        }
+        return slices;
+    }
+
+    /** A slice that outlives the call that it was given to. */
+    public static Slice copy(Slice slice) {
+        return slice.toBuilder()
+                .setBatch(Buffers.wrap(ByteBuffer.wrap(slice.getBatch().toByteArray())))
+                .build();
+    }
+
+    private static ExecutorService pool(String name) {
+        return Executors.newFixedThreadPool(
+                2,
+                new ThreadFactoryBuilder().setNameFormat(name).setDaemon(true).build());
+    }
+
+    /** Waits for the running tasks, which may be using the index. */
+    @Override
+    public void close() {
+        closed = true;
+        for (ExecutorService pool : List.of(cold, scanners)) {
+            pool.shutdown();
+            Uninterruptibles.awaitTerminationUninterruptibly(pool);
+        }
+    }
+}

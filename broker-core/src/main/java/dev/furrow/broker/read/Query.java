@@ -1,0 +1,82 @@
+package dev.furrow.broker.read;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.furrow.api.ApiException;
+import dev.furrow.api.Limits;
+import dev.furrow.api.Names;
+import dev.furrow.batch.Batch;
+import dev.furrow.batch.BatchCursor;
+import dev.furrow.store.log.IndexItem;
+import dev.furrow.store.queue.TopicSearch;
+import dev.furrow.v1.FindRequest;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.function.Predicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** A search for the messages that have one key or one id. */
+public final class Query {
+    private static final Pattern ID = Pattern.compile("([0-9a-fA-F]{16})-([0-9]{1,18})");
+
+    private final long token;
+    private final Predicate<BatchCursor> matches;
+
+    private Query(long token, Predicate<BatchCursor> matches) {
+        this.token = token;
+        this.matches = matches;
+    }
+
+    public static Query of(FindRequest request) {
+        if (request.hasKey()) {
+            byte[] key = request.getKey().getBytes(UTF_8);
+            Limits.checkBytes("the key", key.length, Limits.KEY_BYTES);
+            return new Query(BatchCursor.hash(key, 0, key.length), message -> message.hasKey(key));
+        }
+        Matcher id = ID.matcher(request.getId());
+        if (!id.matches()) {
+            throw ApiException.invalid(
+                    Names.quote(request.getId()) + " is no message id: one is 16 hexadecimal digits, a - and a number");
+        }
+        long producer = Long.parseUnsignedLong(id.group(1), 16);
+        long sequence = Long.parseLong(id.group(2));
+        return new Query(
+                Summaries.idToken(producer, sequence),
+                message -> message.sequence() == sequence && message.producer() == producer);
+    }
+
+    /** Adds the matches to {@code found}, each as a piece of its own, and says whether there are more than fit. */
+    public boolean run(TopicSearch search, int topicId, Shelf shelf, Parcel found) throws IOException {
+        boolean[] more = {false};
+        search.run(summary -> Summaries.mayHold(summary, token), (queue, batch) -> {
+            try {
+                more[0] = collect(topicId, queue, batch, shelf, found);
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+            shelf.clear();
+            return !more[0];
+        });
+        return more[0];
+    }
+
+    private boolean collect(int topicId, int queue, IndexItem batch, Shelf shelf, Parcel found) throws IOException {
+        try {
+            long offset = batch.offset();
+            // Checking each batch would read all of it. One that has a match is checked when that is sent.
+            for (BatchCursor message = Batch.directoryOf(shelf.unchecked(batch)); message.next(); offset++) {
+                if (matches.test(message)) {
+                    if (found.isFull()) {
+                        return true;
+                    }
+                    found.add(new Parcel.Piece(topicId, queue, offset, 1, batch, Parcel.Label.NONE));
+                }
+            }
+            return false;
+        } catch (ApiException unreadable) {
+            shelf.checked(new Parcel.Piece(topicId, queue, batch.offset(), 1, batch, Parcel.Label.NONE));
+            throw unreadable;
+        }
+    }
+}

@@ -1,0 +1,99 @@
+package dev.furrow.broker.read;
+
+import dev.furrow.batch.Batch;
+import dev.furrow.batch.BatchCursor;
+import dev.furrow.store.DamageException;
+import dev.furrow.store.log.CommitLog;
+import dev.furrow.store.log.Entry;
+import dev.furrow.store.log.IndexItem;
+import dev.furrow.store.log.Segment;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Takes batches from the log for one task on one thread. Their bytes stay mapped until it is closed or cleared. */
+public final class Shelf implements AutoCloseable {
+    /** Says whether to go on. */
+    public interface Visitor {
+        boolean visit(Parcel.Piece piece, long offset, BatchCursor message);
+    }
+
+    private final CommitLog log;
+    private final List<Segment> pinned = new ArrayList<>(1);
+    private @Nullable BatchCursor cursor;
+    private long cursorPosition;
+    /** The offset of the message that the cursor moves to next. */
+    private long cursorOffset;
+
+    Shelf(CommitLog log) {
+        this.log = log;
+    }
+
+    /** Visits a parcel's messages. Without {@code payloads} only their ids, keys and tags can be read. */
+    public void forEachMessage(Parcel parcel, boolean payloads, Visitor visitor) throws IOException {
+        for (Parcel.Piece piece : parcel.pieces()) {
+            BatchCursor messages = cursorOver(piece, payloads);
+            for (long offset = piece.offset(); offset < piece.endOffset(); offset++) {
+                messages.next();
+                if (!visitor.visit(piece, offset, messages)) {
+                    cursor = null;
+                    return;
+                }
+            }
+        }
+    }
+
+    /** A cursor before the piece's first message, which the caller moves over exactly that piece. */
+    BatchCursor cursorOver(Parcel.Piece piece, boolean payloads) throws IOException {
+        BatchCursor messages = cursor;
+        if (messages == null || cursorPosition != piece.batch().position() || cursorOffset > piece.offset()) {
+            ByteBuffer batch = checked(piece);
+            messages = payloads ? Batch.copyOf(batch).cursor() : Batch.directoryOf(batch);
+            cursor = messages;
+            cursorPosition = piece.batch().position();
+            cursorOffset = piece.batch().offset();
+        }
+        messages.skip((int) (piece.offset() - cursorOffset));
+        cursorOffset = piece.endOffset();
+        return messages;
+    }
+
+    /** The piece's whole batch, if it is intact and is the one that the index names. */
+    ByteBuffer checked(Parcel.Piece piece) throws IOException {
+        IndexItem item = piece.batch();
+        Segment segment = segment(item);
+        ByteBuffer batch = unchecked(item);
+        ByteBuffer record = segment.slice(item.position(), item.length());
+        if (!Entry.isBatch(record, piece.topicId(), piece.queue(), item.offset()) || !Batch.isIntact(batch)) {
+            throw new DamageException(segment.file(), "the batch at position " + item.position() + " fails its check");
+        }
+        return batch;
+    }
+
+    ByteBuffer unchecked(IndexItem item) throws IOException {
+        return segment(item)
+                .slice(item.position() + Entry.BATCH_HEADER_BYTES, item.length() - Entry.BATCH_HEADER_BYTES);
+    }
+
+    /** Lets go of all but the latest segment, so that a long task does not pin the whole log. */
+    void clear() {
+        while (pinned.size() > 1) {
+            pinned.remove(0).close();
+        }
+        cursor = null;
+    }
+
+    private Segment segment(IndexItem item) throws IOException {
+        if (pinned.isEmpty() || !pinned.get(pinned.size() - 1).holds(item.position())) {
+            pinned.add(log.pin(item.position()));
+        }
+        return pinned.get(pinned.size() - 1);
+    }
+
+    @Override
+    public void close() {
+        pinned.forEach(Segment::close);
+    }
+}

@@ -1,0 +1,137 @@
+package dev.furrow.broker.state;
+
+import dev.furrow.broker.v1.EndedHold;
+import dev.furrow.broker.v1.HeldBatch;
+import dev.furrow.broker.v1.Outcome;
+import dev.furrow.broker.v1.Snapshot;
+import dev.furrow.store.queue.Table;
+import dev.furrow.v1.Hold;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Collection;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The batches that are stored but have no offsets yet. Transactions, which are few and short-lived, are in memory.
+ *
+ * <pre>
+ * | 'T' | due:8 | number:8 |   a delayed batch
+ * | 'O' | day:8 | number:8 |   what a client decided on that day; today's and yesterday's are kept
+ * </pre>
+ */
+public final class Holds {
+    private static final byte TIMER = 'T';
+    private static final byte OUTCOME = 'O';
+
+    private final Table table;
+    private final NavigableMap<Long, HeldBatch> transactions = new TreeMap<>();
+    private volatile int transactionCount;
+    private long lastNumber;
+    private long prunedDay;
+
+    Holds(Table table, Snapshot snapshot) {
+        this.table = table;
+        snapshot.getTransactionsList().forEach(this::add);
+        lastNumber = snapshot.getLastHoldNumber();
+    }
+
+    public static boolean isTransaction(Hold hold) {
+        return hold.getDueMillis() == 0;
+    }
+
+    public long lastNumber() {
+        return lastNumber;
+    }
+
+    /** Any thread may ask. */
+    public int transactionCount() {
+        return transactionCount;
+    }
+
+    public Collection<HeldBatch> transactionsAfter(long number) {
+        return transactions.tailMap(number, false).values();
+    }
+
+    /** Null unless it is still held. */
+    public @Nullable HeldBatch find(Hold hold) throws IOException {
+        if (isTransaction(hold)) {
+            return transactions.get(hold.getNumber());
+        }
+        byte[] row = table.get(timerKey(hold));
+        return row == null ? null : HeldBatch.parseFrom(row);
+    }
+
+    /** Visits the delayed batches from {@code first} on, soonest first, until the visitor says false. */
+    public void scanTimers(Hold first, Predicate<HeldBatch> visitor) throws IOException {
+        table.scan(timerKey(first), new byte[] {TIMER + 1}, (key, row) -> visitor.test(HeldBatch.parseFrom(row)));
+    }
+
+    /** What a client decided, if that was recently. {@code timeMillis} is that of the last entry. */
+    public @Nullable Outcome outcome(Hold hold, long timeMillis) throws IOException {
+        for (long day = day(timeMillis); day >= day(timeMillis) - 1; day--) {
+            byte[] row = table.get(key(OUTCOME, day, hold.getNumber()));
+            if (row != null) {
+                return Outcome.parseFrom(row);
+            }
+        }
+        return null;
+    }
+
+    public void add(HeldBatch held) {
+        lastNumber = held.getHold().getNumber();
+        if (isTransaction(held.getHold())) {
+            transactions.put(lastNumber, held);
+            transactionCount = transactions.size();
+        } else {
+            table.put(timerKey(held.getHold()), held.toByteArray());
+        }
+    }
+
+    void end(EndedHold ended, long timeMillis) {
+        Hold hold = ended.getHold();
+        if (isTransaction(hold)) {
+            transactions.remove(hold.getNumber());
+            transactionCount = transactions.size();
+        } else {
+            table.delete(timerKey(hold));
+        }
+        if (ended.hasOutcome()) {
+            long day = day(timeMillis);
+            table.put(key(OUTCOME, day, hold.getNumber()), ended.getOutcome().toByteArray());
+            if (day > Math.max(1, prunedDay)) {
+                prunedDay = day;
+                table.deleteRange(key(OUTCOME, 0, 0), key(OUTCOME, day - 1, 0));
+            }
+        }
+    }
+
+    /** The topic's timers are not sorted by topic, so each goes when it falls due and finds its topic gone. */
+    void dropTopic(int topicId) {
+        transactions.values().removeIf(held -> held.getTopicId() == topicId);
+        transactionCount = transactions.size();
+    }
+
+    void describe(Snapshot.Builder snapshot) {
+        snapshot.setLastHoldNumber(lastNumber).addAllTransactions(transactions.values());
+    }
+
+    private static long day(long timeMillis) {
+        return TimeUnit.MILLISECONDS.toDays(timeMillis);
+    }
+
+    private static byte[] timerKey(Hold hold) {
+        return key(TIMER, hold.getDueMillis(), hold.getNumber());
+    }
+
+    private static byte[] key(byte kind, long time, long number) {
+        return ByteBuffer.allocate(1 + 2 * Long.BYTES)
+                .put(kind)
+                .putLong(time)
+                .putLong(number)
+                .array();
+    }
+}

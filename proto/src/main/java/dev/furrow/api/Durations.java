@@ -1,0 +1,15 @@
+package dev.furrow.api;
+
+import com.google.common.math.LongMath;
+import com.google.protobuf.Duration;
+
+/** Protobuf's durations as milliseconds. */
+public final class Durations {
+    private Durations() {}
+
+    /** Saturates where it would overflow, so that a check of its range refuses it. */
+    public static long toMillis(Duration duration) {
+        return LongMath.saturatedAdd(
+                LongMath.saturatedMultiply(duration.getSeconds(), 1000), duration.getNanos() / 1_000_000);
+    }
+}
