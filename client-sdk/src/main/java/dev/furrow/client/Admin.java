@@ -2,6 +2,7 @@ package dev.furrow.client;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Changes and describes a cluster. Each call blocks, and a failover in the middle of one does no harm. */
 public interface Admin {
@@ -10,7 +11,13 @@ public interface Admin {
 
     TopicInfo createTopic(String name, int queues);
 
-    /** In order of name. */
+    /**
+     * Creates a topic that remembers idempotency keys for a window of 1 second to 30 days, instead of an hour. With 0
+     * {@code queues} it has one on each shard.
+     */
+    TopicInfo createTopic(String name, int queues, Duration idempotencyWindow);
+
+    /** In order of name, with the groups' dead-letter topics. */
     List<TopicInfo> topics();
 
     TopicDetail topic(String name);
@@ -18,13 +25,37 @@ public interface Admin {
     /** Drops the topic's messages and every group's progress in it. */
     void deleteTopic(String name);
 
-    /** Creates a group with a back-off of one second. */
-    GroupInfo createGroup(String name);
+    default GroupInfo createGroup(String name) {
+        return createGroup(name, GroupSettings.of());
+    }
 
-    /** {@code backoff} is the wait before a failed message's second attempt. It doubles with each attempt. */
-    GroupInfo createGroup(String name, Duration backoff);
+    default GroupInfo createGroup(String name, Duration backoff) {
+        return createGroup(name, GroupSettings.of().backoff(backoff));
+    }
 
-    GroupInfo updateGroup(String name, Duration backoff);
+    GroupInfo createGroup(String name, GroupSettings settings);
+
+    default GroupInfo updateGroup(String name, Duration backoff) {
+        return updateGroup(name, GroupSettings.of().backoff(backoff));
+    }
+
+    GroupInfo updateGroup(String name, GroupSettings settings);
+
+    /** Stops leasing messages to the group. What its consumers already have can still be settled. */
+    GroupInfo pause(String group);
+
+    GroupInfo resume(String group);
+
+    /** Moves the group in every topic that it has subscribed to, and returns their names. */
+    List<String> seek(String group, From to);
+
+    /** Moves the group in one topic, while its consumers run. Running leases and retries end. */
+    void seek(String group, String topic, From to);
+
+    void seek(String group, String topic, int queue, From to);
+
+    /** Returns the group's dead letters to it, and to no other group, with no attempt used. Says how many. */
+    long redrive(String group);
 
     /** In order of name. */
     List<GroupInfo> groups();
@@ -33,6 +64,21 @@ public interface Admin {
 
     /** Drops the group's progress in every topic. */
     void deleteGroup(String name);
+
+    /** Finds up to 100 messages. */
+    default Found findByKey(String topic, String key) {
+        return findByKey(topic, key, 100);
+    }
+
+    /** {@code limit} is at most 10,000. Each shard also stops at about 4 MiB. */
+    Found findByKey(String topic, String key, int limit);
+
+    Found findById(String topic, String id);
+
+    /** The undecided transactions, oldest first, fetched as the stream is read. Decide on them by their handles. */
+    Stream<OpenTransaction> transactions();
+
+    Stream<OpenTransaction> transactions(String topic);
 
     /** Asks every known broker about itself. It never waits for a leader. */
     ClusterStatus clusterStatus();

@@ -14,7 +14,22 @@ public interface ConsumerBuilder {
     /** Adds topics. */
     ConsumerBuilder topics(Collection<String> topics);
 
-    /** How many handlers a listener runs at once, each on its own thread. With the default, 1, they run in order. */
+    /** Adds to the tags of which a message must have one. */
+    default ConsumerBuilder tags(String... tags) {
+        return tags(List.of(tags));
+    }
+
+    /** Adds to the tags of which a message must have one. */
+    ConsumerBuilder tags(Collection<String> tags);
+
+    /**
+     * Sets a condition on headers, such as {@code region = 'eu' AND total > 100}. With the tags it is the whole group's
+     * filter, and what does not pass is done with for good. Subscribing fails with FILTER_CONFLICT while another member
+     * uses a different one.
+     */
+    ConsumerBuilder where(String sql);
+
+    /** How many handlers a listener runs at once, each on its own thread: 1 by default. The group's ordering holds. */
     ConsumerBuilder concurrency(int handlers);
 
     /**

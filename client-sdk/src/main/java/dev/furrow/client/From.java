@@ -4,7 +4,7 @@ import dev.furrow.client.cluster.Checks;
 import java.time.Instant;
 import java.util.OptionalLong;
 
-/** Where a reader starts, or a group in a topic that is new to it. */
+/** Where a reader starts, a seek goes, or a group starts in a topic that is new to it. */
 public final class From {
     private static final From EARLIEST = new From(0, OptionalLong.empty());
     private static final From LATEST = new From(Long.MAX_VALUE, OptionalLong.empty());
@@ -34,7 +34,7 @@ public final class From {
         return time.isBefore(Instant.EPOCH) ? EARLIEST : new From(time.toEpochMilli(), OptionalLong.empty());
     }
 
-    /** At this offset of each queue. For readers only. */
+    /** At this offset of each queue. For readers and seeks only. */
     public static From offset(long offset) {
         Checks.require(offset >= 0, "an offset cannot be negative");
         return new From(0, OptionalLong.of(offset));

@@ -6,8 +6,11 @@ import dev.furrow.client.cluster.Cluster;
 import dev.furrow.client.cluster.Futures;
 import dev.furrow.client.cluster.Handles;
 import dev.furrow.client.consume.ConsumerSettings;
-import dev.furrow.client.consume.Receipt;
+import dev.furrow.client.consume.Receipts;
+import dev.furrow.client.hold.Holds;
 import dev.furrow.client.produce.ProducerSettings;
+import dev.furrow.client.produce.WriteDraft;
+import dev.furrow.client.produce.Writer;
 import dev.furrow.client.read.ReaderSettings;
 import dev.furrow.rpc.Address;
 import java.time.Duration;
@@ -31,10 +34,12 @@ public final class Furrow implements AutoCloseable {
     private final Handles consumers = new Handles();
     private final Handles producers = new Handles();
     private final Producer shared;
+    private final Writer writer;
 
     private Furrow(Cluster cluster) {
         this.cluster = cluster;
         shared = new ProducerSettings(cluster, producers).build();
+        writer = new Writer(cluster);
     }
 
     /**
@@ -79,9 +84,34 @@ public final class Furrow implements AutoCloseable {
         return Futures.all(deliveries.stream().map(Delivery::ack).distinct().toList());
     }
 
-    /** Acks by {@link Delivery#receipt()}, whichever connection received the messages. One bad receipt refuses all. */
+    /** Settles by {@link Delivery#receipt()}, whichever connection received the messages. One bad receipt refuses all. */
+    public Lease receipts(List<String> receipts) {
+        return new Receipts(cluster, receipts);
+    }
+
+    /** Short for {@code receipts(receipts).ack()}. */
     public CompletableFuture<Void> ackReceipts(List<String> receipts) {
-        return cluster.threads().forUser(Receipt.ack(cluster, receipts));
+        return receipts(receipts).ack();
+    }
+
+    /** Starts to describe sends and acks that are committed together or not at all. */
+    public AtomicWrite atomic() {
+        return new WriteDraft(cluster, writer);
+    }
+
+    /** Drops a delayed message, by {@link SendReceipt#handle()}. Fails with ALREADY_DECIDED once it is in its queue. */
+    public CompletableFuture<Void> recall(String handle) {
+        return new Holds(cluster).recall(handle);
+    }
+
+    /** As {@link Transaction#commit()}, whichever connection prepared it. */
+    public CompletableFuture<Committed> commit(String handle) {
+        return new Holds(cluster).commit(handle);
+    }
+
+    /** As {@link Transaction#rollback()}, whichever connection prepared it. */
+    public CompletableFuture<Void> rollback(String handle) {
+        return new Holds(cluster).rollback(handle);
     }
 
     /**
@@ -98,6 +128,7 @@ public final class Furrow implements AutoCloseable {
             // Consumers go first, because their handlers may still send.
             consumers.close();
             producers.close();
+            writer.close();
             cluster.close();
         }
     }

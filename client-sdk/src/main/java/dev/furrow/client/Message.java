@@ -3,6 +3,8 @@ package dev.furrow.client;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import java.time.Duration;
+import java.time.Instant;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -16,6 +18,9 @@ public final class Message {
     private final @Nullable String tag;
     private final Map<String, String> headers;
     private final OptionalInt queue;
+    private final @Nullable Duration delay;
+    private final @Nullable Instant deliverAt;
+    private final @Nullable String idempotencyKey;
     private final byte[] body;
 
     private Message(Builder builder, byte[] body) {
@@ -25,6 +30,9 @@ public final class Message {
         headers =
                 builder.headers == null ? Map.of() : Collections.unmodifiableMap(new LinkedHashMap<>(builder.headers));
         queue = builder.queue;
+        delay = builder.delay;
+        deliverAt = builder.deliverAt;
+        idempotencyKey = builder.idempotencyKey;
         this.body = requireNonNull(body, "body");
     }
 
@@ -52,6 +60,18 @@ public final class Message {
         return queue;
     }
 
+    public @Nullable Duration delay() {
+        return delay;
+    }
+
+    public @Nullable Instant deliverAt() {
+        return deliverAt;
+    }
+
+    public @Nullable String idempotencyKey() {
+        return idempotencyKey;
+    }
+
     public byte[] body() {
         return body;
     }
@@ -63,6 +83,9 @@ public final class Message {
         private @Nullable String tag;
         private @Nullable Map<String, String> headers;
         private OptionalInt queue = OptionalInt.empty();
+        private @Nullable Duration delay;
+        private @Nullable Instant deliverAt;
+        private @Nullable String idempotencyKey;
 
         private Builder(String topic) {
             this.topic = requireNonNull(topic, "topic");
@@ -95,6 +118,29 @@ public final class Message {
         /** Chooses the queue, whatever the key. */
         public Builder queue(int queue) {
             this.queue = OptionalInt.of(queue);
+            return this;
+        }
+
+        /** Holds the message for up to 366 days from when it is stored. Replaces {@link #deliverAt}. */
+        public Builder delay(Duration delay) {
+            this.delay = requireNonNull(delay, "delay");
+            deliverAt = null;
+            return this;
+        }
+
+        /** Holds the message until the broker's clock reaches {@code time}. Replaces {@link #delay}. */
+        public Builder deliverAt(Instant time) {
+            deliverAt = requireNonNull(time, "time");
+            delay = null;
+            return this;
+        }
+
+        /**
+         * Within its window, the topic stores one message with this idempotency key, whichever producer sends it. A repeat
+         * must have the same key and queue, if any.
+         */
+        public Builder idempotencyKey(@Nullable String idempotencyKey) {
+            this.idempotencyKey = idempotencyKey;
             return this;
         }
 

@@ -18,6 +18,9 @@ public interface Producer extends AutoCloseable {
      */
     CompletableFuture<SendReceipt> send(Message message);
 
+    /** Sends {@code message} as {@link #send} does, but hidden until its transaction is committed. */
+    CompletableFuture<Transaction> prepare(Message message);
+
     /** Throws the {@link SendException} with which {@link #send} would refuse {@code message} at once, if any. */
     void check(Message message);
 
@@ -41,6 +44,9 @@ public interface Producer extends AutoCloseable {
          * A caller who cannot tell when that happens then still leaves no gap in a queue.
          */
         Builder stopOnFailure();
+
+        /** Answers check-backs on {@code topics}, and on each topic that the producer prepares on, until it closes. */
+        Builder checker(Checker checker, String... topics);
 
         Producer build();
     }

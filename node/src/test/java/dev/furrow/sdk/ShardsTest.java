@@ -13,6 +13,7 @@ import dev.furrow.client.GroupDetail;
 import dev.furrow.client.GroupInfo;
 import dev.furrow.client.Listener;
 import dev.furrow.client.Message;
+import dev.furrow.client.Ordering;
 import dev.furrow.client.PullConsumer;
 import dev.furrow.client.SendReceipt;
 import dev.furrow.client.TopicDetail;
@@ -58,7 +59,7 @@ class ShardsTest extends OnCluster {
         Admin admin = furrow.admin();
         assertThat(admin.createGroup(name).backoff()).isEqualTo(Duration.ofSeconds(1));
         admin.updateGroup(name, Duration.ofMillis(2500));
-        assertThat(admin.groups()).contains(new GroupInfo(name, Duration.ofMillis(2500)));
+        assertThat(admin.groups()).contains(new GroupInfo(name, Duration.ofMillis(2500), Ordering.NONE, 16, false));
         assertThat(admin.group(name).subscriptions()).isEmpty();
         assertThatThrownBy(() -> admin.updateGroup(name, Duration.ofHours(2))).hasMessageContaining("1h");
 

@@ -1,13 +1,19 @@
 package dev.furrow.client.admin;
 
+import static dev.furrow.client.admin.Definitions.info;
+
 import dev.furrow.api.Catalog;
 import dev.furrow.api.Limits;
 import dev.furrow.api.Placement;
 import dev.furrow.client.Admin;
 import dev.furrow.client.ClusterStatus;
+import dev.furrow.client.Found;
+import dev.furrow.client.From;
 import dev.furrow.client.FurrowException;
 import dev.furrow.client.GroupDetail;
 import dev.furrow.client.GroupInfo;
+import dev.furrow.client.GroupSettings;
+import dev.furrow.client.OpenTransaction;
 import dev.furrow.client.TopicDetail;
 import dev.furrow.client.TopicInfo;
 import dev.furrow.client.cluster.Checks;
@@ -19,12 +25,15 @@ import dev.furrow.v1.AdminGrpc;
 import dev.furrow.v1.CreateGroupRequest;
 import dev.furrow.v1.CreateTopicRequest;
 import dev.furrow.v1.DeleteRequest;
+import dev.furrow.v1.FindRequest;
 import dev.furrow.v1.Group;
 import dev.furrow.v1.Topic;
 import dev.furrow.v1.UpdateGroupRequest;
 import io.grpc.MethodDescriptor;
 import java.time.Duration;
 import java.util.List;
+import java.util.OptionalInt;
+import java.util.stream.Stream;
 
 /** Each change carries a token or an id, so that the call can be repeated on a new leader. */
 public final class ClusterAdmin implements Admin {
@@ -43,10 +52,21 @@ public final class ClusterAdmin implements Admin {
 
     @Override
     public TopicInfo createTopic(String name, int queues) {
+        return create(withQueues(queues), name);
+    }
+
+    @Override
+    public TopicInfo createTopic(String name, int queues, Duration idempotencyWindow) {
+        Checks.within("an idempotency window", idempotencyWindow, Duration.ofSeconds(1), Duration.ofDays(30));
+        CreateTopicRequest.Builder request = queues == 0 ? CreateTopicRequest.newBuilder() : withQueues(queues);
+        return create(request.setIdempotencyWindow(Definitions.duration(idempotencyWindow)), name);
+    }
+
+    private static CreateTopicRequest.Builder withQueues(int queues) {
         Checks.require(
                 queues >= 1 && queues <= Limits.QUEUES_PER_TOPIC,
                 "a topic must have from 1 to " + Limits.QUEUES_PER_TOPIC + " queues");
-        return create(CreateTopicRequest.newBuilder().setQueues(queues), name);
+        return CreateTopicRequest.newBuilder().setQueues(queues);
     }
 
     private TopicInfo create(CreateTopicRequest.Builder request, String name) {
@@ -58,13 +78,13 @@ public final class ClusterAdmin implements Admin {
     public List<TopicInfo> topics() {
         lookup.refresh();
         return cluster.directory().read(Catalog::topics).value().stream()
-                .map(ClusterAdmin::info)
+                .map(Definitions::info)
                 .toList();
     }
 
     @Override
     public TopicDetail topic(String name) {
-        Directory.Stamped<Topic> found = currentTopic(name);
+        Directory.Stamped<Topic> found = lookup.currentTopic(name);
         Topic topic = found.value();
         return new TopicDetail(
                 info(topic),
@@ -78,69 +98,124 @@ public final class ClusterAdmin implements Admin {
     public void deleteTopic(String name) {
         change(
                 AdminGrpc.getDeleteTopicMethod(),
-                deletion(name, currentTopic(name).value().getId()));
+                deletion(name, lookup.currentTopic(name).value().getId()));
     }
 
     @Override
-    public GroupInfo createGroup(String name) {
-        return create(CreateGroupRequest.newBuilder(), name);
-    }
-
-    @Override
-    public GroupInfo createGroup(String name, Duration backoff) {
-        return create(CreateGroupRequest.newBuilder().setBackoff(backoff(backoff)), name);
-    }
-
-    private GroupInfo create(CreateGroupRequest.Builder request, String name) {
-        request.setName(Checks.name("group", name)).setToken(Cluster.newId());
+    public GroupInfo createGroup(String name, GroupSettings settings) {
+        UpdateGroupRequest.Builder given = Definitions.update(settings);
+        CreateGroupRequest.Builder request = CreateGroupRequest.newBuilder()
+                .setName(Checks.name("group", name))
+                .setToken(Cluster.newId())
+                .setOrdering(given.getOrdering());
+        if (given.hasBackoff()) {
+            request.setBackoff(given.getBackoff());
+        }
+        if (given.hasMaxAttempts()) {
+            request.setMaxAttempts(given.getMaxAttempts());
+        }
         return info(change(AdminGrpc.getCreateGroupMethod(), request.build()));
     }
 
     @Override
-    public GroupInfo updateGroup(String name, Duration backoff) {
-        UpdateGroupRequest request = UpdateGroupRequest.newBuilder()
-                .setBackoff(backoff(backoff))
-                .setName(lookup.group(name).value().getName())
-                .build();
-        return info(change(AdminGrpc.getUpdateGroupMethod(), request));
+    public GroupInfo updateGroup(String name, GroupSettings settings) {
+        return update(name, Definitions.update(settings));
+    }
+
+    @Override
+    public GroupInfo pause(String group) {
+        return update(group, UpdateGroupRequest.newBuilder().setPaused(true));
+    }
+
+    @Override
+    public GroupInfo resume(String group) {
+        return update(group, UpdateGroupRequest.newBuilder().setPaused(false));
+    }
+
+    private GroupInfo update(String name, UpdateGroupRequest.Builder request) {
+        request.setName(lookup.group(name).value().getName());
+        Group group = change(AdminGrpc.getUpdateGroupMethod(), request.build());
+        if (request.getPaused()) {
+            // A shard answers this only once it has learnt of the pause.
+            Progress.of(cluster, lookup.currentGroup(name));
+        }
+        return info(group);
+    }
+
+    @Override
+    public List<String> seek(String group, From to) {
+        List<String> topics = group(group).subscriptions().stream()
+                .map(GroupDetail.Subscription::topic)
+                .toList();
+        topics.forEach(topic -> seek(group, topic, to));
+        return topics;
+    }
+
+    @Override
+    public void seek(String group, String topic, From to) {
+        Steering.seek(cluster, group, topic, OptionalInt.empty(), to);
+    }
+
+    @Override
+    public void seek(String group, String topic, int queue, From to) {
+        Steering.seek(cluster, group, topic, OptionalInt.of(queue), to);
+    }
+
+    @Override
+    public long redrive(String group) {
+        return Steering.redrive(cluster, lookup.currentGroup(group));
+    }
+
+    @Override
+    public Found findByKey(String topic, String key, int limit) {
+        return Search.find(cluster, topic, FindRequest.newBuilder().setKey(key), limit);
+    }
+
+    @Override
+    public Found findById(String topic, String id) {
+        return Search.find(cluster, topic, FindRequest.newBuilder().setId(id), Search.LIMIT_MAX);
+    }
+
+    @Override
+    public Stream<OpenTransaction> transactions() {
+        lookup.refresh();
+        Directory.Stamped<List<Topic>> topics = cluster.directory().read(Catalog::topics);
+        return Search.transactions(cluster, Offsets.shardsOf(topics.value()), topics.stamp(), 0);
+    }
+
+    @Override
+    public Stream<OpenTransaction> transactions(String topic) {
+        Directory.Stamped<Topic> found = lookup.currentTopic(topic);
+        return Search.transactions(
+                cluster,
+                Offsets.shardsOf(found.value()),
+                found.stamp(),
+                found.value().getId());
     }
 
     @Override
     public List<GroupInfo> groups() {
         lookup.refresh();
         return cluster.directory().read(Catalog::groups).value().stream()
-                .map(ClusterAdmin::info)
+                .map(Definitions::info)
                 .toList();
     }
 
     @Override
     public GroupDetail group(String name) {
-        Directory.Stamped<Group> group = currentGroup(name);
-        return new GroupDetail(info(group.value()), Progress.of(cluster, group));
+        return Progress.of(cluster, lookup.currentGroup(name));
     }
 
     @Override
     public void deleteGroup(String name) {
         change(
                 AdminGrpc.getDeleteGroupMethod(),
-                deletion(name, currentGroup(name).value().getId()));
+                deletion(name, lookup.currentGroup(name).value().getId()));
     }
 
     @Override
     public ClusterStatus clusterStatus() {
         return Survey.of(cluster);
-    }
-
-    private Directory.Stamped<Topic> currentTopic(String name) {
-        Checks.name("topic", name);
-        lookup.refresh();
-        return lookup.topic(name);
-    }
-
-    private Directory.Stamped<Group> currentGroup(String name) {
-        Checks.name("group", name);
-        lookup.refresh();
-        return lookup.group(name);
     }
 
     /** Makes a change, which this connection's next call already sees. */
@@ -156,24 +231,5 @@ public final class ClusterAdmin implements Admin {
 
     private static DeleteRequest deletion(String name, int id) {
         return DeleteRequest.newBuilder().setName(name).setId(id).build();
-    }
-
-    private static com.google.protobuf.Duration backoff(Duration backoff) {
-        Checks.within("a back-off", backoff, Duration.ZERO, Limits.BACKOFF_MAX);
-        return com.google.protobuf.Duration.newBuilder()
-                .setSeconds(backoff.toSeconds())
-                .setNanos(backoff.toNanosPart())
-                .build();
-    }
-
-    private static TopicInfo info(Topic topic) {
-        return new TopicInfo(topic.getName(), topic.getQueues(), List.copyOf(topic.getShardsList()));
-    }
-
-    private static GroupInfo info(Group group) {
-        return new GroupInfo(
-                group.getName(),
-                Duration.ofSeconds(
-                        group.getBackoff().getSeconds(), group.getBackoff().getNanos()));
     }
 }

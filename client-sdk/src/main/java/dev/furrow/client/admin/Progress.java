@@ -5,7 +5,6 @@ import dev.furrow.api.Placement;
 import dev.furrow.client.GroupDetail;
 import dev.furrow.client.cluster.Cluster;
 import dev.furrow.client.cluster.Directory;
-import dev.furrow.client.cluster.Futures;
 import dev.furrow.client.read.Offsets;
 import dev.furrow.v1.AdminGrpc;
 import dev.furrow.v1.Group;
@@ -14,34 +13,36 @@ import dev.furrow.v1.ProgressResponse;
 import dev.furrow.v1.QueueProgress;
 import dev.furrow.v1.SubscriptionProgress;
 import dev.furrow.v1.Topic;
+import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
+import java.util.Optional;
 import java.util.stream.Collectors;
 
 /** Gathers a group's progress from every shard that holds a queue. */
 final class Progress {
     private Progress() {}
 
-    static List<GroupDetail.Subscription> of(Cluster cluster, Directory.Stamped<Group> group) {
+    static GroupDetail of(Cluster cluster, Directory.Stamped<Group> group) {
         ProgressRequest request = ProgressRequest.newBuilder()
                 .setCatalog(group.stamp())
                 .setGroupId(group.value().getId())
                 .build();
         List<Topic> topics = cluster.directory().read(Catalog::topics).value();
-        List<CompletableFuture<ProgressResponse>> asked = topics.stream()
-                .flatMap(topic -> Offsets.shardsOf(topic).stream())
-                .distinct()
-                .map(shard -> cluster.call(shard, AdminGrpc.getGetProgressMethod(), request))
-                .toList();
-        Map<Integer, List<SubscriptionProgress>> byTopic = asked.stream()
-                .flatMap(answer -> Futures.await(answer).getSubscriptionsList().stream())
+        List<ProgressResponse> answers =
+                cluster.callAll(Offsets.shardsOf(topics), AdminGrpc.getGetProgressMethod(), request);
+        Map<Integer, List<SubscriptionProgress>> byTopic = answers.stream()
+                .flatMap(answer -> answer.getSubscriptionsList().stream())
                 .collect(Collectors.groupingBy(SubscriptionProgress::getTopicId));
-        return topics.stream()
+        List<GroupDetail.Subscription> subscriptions = topics.stream()
                 .filter(topic -> byTopic.containsKey(topic.getId()))
                 .map(topic -> merge(topic, byTopic.getOrDefault(topic.getId(), List.of())))
                 .toList();
+        return new GroupDetail(
+                Definitions.info(group.value()),
+                subscriptions,
+                answers.stream().mapToLong(ProgressResponse::getDead).sum());
     }
 
     private static GroupDetail.Subscription merge(Topic topic, List<SubscriptionProgress> shards) {
@@ -63,7 +64,12 @@ final class Progress {
                                 queue.getEnd(),
                                 queue.getReady(),
                                 queue.getLeased(),
-                                queue.getRetrying()))
-                        .toList());
+                                queue.getRetrying(),
+                                queue.hasOldestAgeMillis()
+                                        ? Optional.of(Duration.ofMillis(queue.getOldestAgeMillis()))
+                                        : Optional.empty()))
+                        .toList(),
+                List.copyOf(shards.get(0).getFilter().getTagsList()),
+                shards.get(0).getFilter().getSql());
     }
 }

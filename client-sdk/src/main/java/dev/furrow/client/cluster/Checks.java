@@ -32,6 +32,17 @@ public final class Checks {
         return get(() -> Names.check(kind, name));
     }
 
+    public static void topicName(String name) {
+        get(() -> Names.checkTopic(name));
+    }
+
+    public static void bytes(String what, long bytes, int limit) {
+        get(() -> {
+            Limits.checkBytes(what, bytes, limit);
+            return bytes;
+        });
+    }
+
     public static int leaseMillis(Duration lease) {
         within("a lease", lease, Limits.LEASE_MIN, Limits.LEASE_MAX);
         return (int) lease.toMillis();
@@ -63,6 +74,9 @@ public final class Checks {
 
     /** A duration as the command line writes it. */
     static String text(Duration duration) {
+        if (duration.toDays() > 0) {
+            return duration.toDays() + "d";
+        }
         return duration.toMillis() < 1000
                 ? duration.toMillis() + "ms"
                 : duration.toString().substring("PT".length()).toLowerCase(Locale.ROOT);

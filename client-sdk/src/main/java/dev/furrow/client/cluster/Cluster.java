@@ -18,6 +18,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /** The way to a cluster's shards, which producers, consumers, readers and the admin client share. */
@@ -95,6 +96,12 @@ public final class Cluster {
 
     /** Makes a call that the leader may hold for {@code wait}. */
     public <Q, R> CompletableFuture<R> call(int shard, MethodDescriptor<Q, R> method, Q request, Duration wait) {
+        return callAnew(shard, method, sent -> request, wait);
+    }
+
+    /** Makes a call that asks for its request each time, on the control thread, with how often it was sent before. */
+    public <Q, R> CompletableFuture<R> callAnew(
+            int shard, MethodDescriptor<Q, R> method, IntFunction<Q> request, Duration wait) {
         LeaderCall<Q, R> call = new LeaderCall<>(this, shard, method, request);
         calls.add(call);
         Futures.after(call.result, () -> calls.remove(call));
@@ -104,6 +111,13 @@ public final class Cluster {
             threads.control(() -> call.start(timeout.plus(wait)));
         }
         return call.result;
+    }
+
+    /** Calls the leaders of {@code shards} at the same time, and waits for their answers. */
+    public <Q, R> List<R> callAll(List<Integer> shards, MethodDescriptor<Q, R> method, Q request) {
+        List<CompletableFuture<R>> asked =
+                shards.stream().map(shard -> call(shard, method, request)).toList();
+        return asked.stream().map(Futures::await).toList();
     }
 
     /** What {@code broker} says of itself at any of its addresses, or nothing if it does not answer soon. */

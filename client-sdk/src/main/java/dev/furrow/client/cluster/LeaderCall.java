@@ -3,9 +3,11 @@ package dev.furrow.client.cluster;
 import static java.util.Objects.requireNonNull;
 
 import dev.furrow.client.FurrowException;
+import dev.furrow.v1.ErrorCode;
 import io.grpc.MethodDescriptor;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /** A request that is safe to repeat, repeated until a shard's leader answers it or its time is up. */
@@ -15,14 +17,15 @@ final class LeaderCall<Q, R> implements Link.Events<Q, R> {
     private final Cluster cluster;
     private final int shard;
     private final MethodDescriptor<Q, R> method;
-    private final Q request;
+    private final IntFunction<Q> request;
 
     // Only the control thread touches these.
     private @Nullable Link<Q, R> current;
     private @Nullable FurrowException lastFailure;
     private int failures;
+    private int sent;
 
-    LeaderCall(Cluster cluster, int shard, MethodDescriptor<Q, R> method, Q request) {
+    LeaderCall(Cluster cluster, int shard, MethodDescriptor<Q, R> method, IntFunction<Q> request) {
         this.cluster = cluster;
         this.shard = shard;
         this.method = method;
@@ -41,8 +44,10 @@ final class LeaderCall<Q, R> implements Link.Events<Q, R> {
 
     @Override
     public void opened(Link<Q, R> link) {
-        link.send(request);
-        link.halfClose();
+        if (!result.isDone()) {
+            link.send(request.apply(sent++));
+            link.halfClose();
+        }
     }
 
     @Override
@@ -55,7 +60,7 @@ final class LeaderCall<Q, R> implements Link.Events<Q, R> {
         if (result.isDone()) {
             return;
         }
-        if (cause.isRetriable()) {
+        if (cause.isRetriable() && cause.code() != ErrorCode.SESSION_EXPIRED) {
             lastFailure = cause;
             current = cluster.open(shard, method, this, ++failures);
         } else {

@@ -24,11 +24,26 @@ public final class Lookup {
     }
 
     public Stamped<Topic> topic(String name) {
-        return find(catalog -> topicIn(catalog, name), name, "topic");
+        Checks.topicName(name);
+        return find(catalog -> topicIn(catalog, name));
     }
 
     public Stamped<Group> group(String name) {
-        return find(catalog -> groupIn(catalog, name), name, "group");
+        Checks.name("group", name);
+        return find(catalog -> groupIn(catalog, name));
+    }
+
+    /** As {@link #topic}, with every change that was confirmed before this call. */
+    public Stamped<Topic> currentTopic(String name) {
+        Checks.topicName(name);
+        refresh();
+        return topic(name);
+    }
+
+    public Stamped<Group> currentGroup(String name) {
+        Checks.name("group", name);
+        refresh();
+        return group(name);
     }
 
     public static Topic topicIn(Catalog catalog, String name) {
@@ -62,8 +77,7 @@ public final class Lookup {
         return Futures.await(cluster.call(Placement.CATALOG_SHARD, method, request));
     }
 
-    private <T> Stamped<T> find(Function<Catalog, T> query, String name, String kind) {
-        Checks.name(kind, name);
+    private <T> Stamped<T> find(Function<Catalog, T> query) {
         if (cluster.directory().isCatalogDoubted()) {
             refresh();
         }
@@ -78,7 +92,10 @@ public final class Lookup {
     private static FurrowException unknown(ErrorCode code, String kind, String name, List<String> known) {
         String advice = Spelling.nearest(name, known)
                 .map(near -> "Did you mean " + Names.quote(near) + "?")
-                .orElse("Create it with `furrow " + kind + " create " + name + "`");
+                .orElse(
+                        code == ErrorCode.UNKNOWN_TOPIC && name.endsWith(Names.DEAD_LETTER_SUFFIX)
+                                ? "A dead-letter topic comes with its group: see `furrow group list`"
+                                : "Create it with `furrow " + kind + " create " + name + "`");
         return new FurrowException(code, "no " + kind + " " + Names.quote(name) + ". " + advice);
     }
 }

@@ -1,6 +1,7 @@
 package dev.furrow.client.cluster;
 
 import com.google.common.util.concurrent.Uninterruptibles;
+import dev.furrow.client.FurrowException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -14,6 +15,7 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -63,6 +65,15 @@ public final class Threads {
                 value -> completer.execute(() -> visible.complete(value)),
                 failure -> completer.execute(() -> visible.completeExceptionally(failure)));
         return visible;
+    }
+
+    /** As {@link #forUser}, and a refusal of the arguments fails the future too. */
+    public <T> CompletableFuture<T> startForUser(Supplier<CompletableFuture<T>> start) {
+        try {
+            return forUser(start.get());
+        } catch (FurrowException e) {
+            return CompletableFuture.failedFuture(e);
+        }
     }
 
     /** A daemon thread, not yet started. */

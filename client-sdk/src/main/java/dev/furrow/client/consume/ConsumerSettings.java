@@ -1,7 +1,9 @@
 package dev.furrow.client.consume;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.furrow.api.Limits;
 import dev.furrow.client.ConsumerBuilder;
 import dev.furrow.client.From;
 import dev.furrow.client.FurrowException;
@@ -13,10 +15,13 @@ import dev.furrow.client.cluster.Checks;
 import dev.furrow.client.cluster.Cluster;
 import dev.furrow.client.cluster.Handles;
 import dev.furrow.v1.ErrorCode;
+import dev.furrow.v1.Filter;
+import dev.furrow.v1.Subscribe;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.Set;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /** Builds listeners and pull consumers. */
@@ -29,6 +34,8 @@ public final class ConsumerSettings implements ConsumerBuilder {
     private final Handles handles;
     private final String group;
     private final Set<String> topics = new LinkedHashSet<>();
+    private final Set<String> tags = new TreeSet<>();
+    private String sql = "";
     private int concurrency = 1;
     private @Nullable Duration lease;
     private From start = From.earliest();
@@ -43,6 +50,20 @@ public final class ConsumerSettings implements ConsumerBuilder {
     @Override
     public ConsumerBuilder topics(Collection<String> topics) {
         this.topics.addAll(topics);
+        return this;
+    }
+
+    @Override
+    public ConsumerBuilder tags(Collection<String> tags) {
+        this.tags.addAll(tags);
+        Checks.bytes("the set of tags", String.join("", this.tags).getBytes(UTF_8).length, Limits.FILTER_BYTES);
+        return this;
+    }
+
+    @Override
+    public ConsumerBuilder where(String sql) {
+        Checks.bytes("the filter", sql.getBytes(UTF_8).length, Limits.FILTER_BYTES);
+        this.sql = sql;
         return this;
     }
 
@@ -96,9 +117,14 @@ public final class ConsumerSettings implements ConsumerBuilder {
         // Topics come first, so that a mistyped one leaves no group behind.
         topics.forEach(cluster.lookup()::topic);
         createGroupIfNew();
-        int leaseMillis = Checks.leaseMillis(lease != null ? lease : defaultLease);
+        Subscribe.Builder request = Subscribe.newBuilder()
+                .setStartMillis(start.timeMillis())
+                .setLeaseMillis(Checks.leaseMillis(lease != null ? lease : defaultLease));
+        if (!tags.isEmpty() || !sql.isEmpty()) {
+            request.setFilter(Filter.newBuilder().addAllTags(tags).setSql(sql));
+        }
         return cluster.directory()
-                .read(catalog -> Subscription.of(catalog, group, topics, start.timeMillis(), leaseMillis))
+                .read(catalog -> Subscription.of(catalog, group, topics, request))
                 .value();
     }
 

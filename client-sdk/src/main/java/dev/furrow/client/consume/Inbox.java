@@ -1,91 +1,72 @@
 package dev.furrow.client.consume;
 
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The slices that wait for a listener's handlers, in order of arrival. Handlers share the oldest slice and claim its
- * messages one by one, so no message is stuck behind a slow one, and the lock is taken once for each slice.
+ * messages one by one, so no message is stuck behind a slow one, and the lock is taken once for each slice. A slice that is in
+ * turn goes to one handler alone.
+ *
+ * <p>A settler's monitor may be held when this lock is taken, and never the other way round.
  */
 final class Inbox {
     final Pace pace;
+    final Allowance allowance;
 
     private final ReentrantLock lock = new ReentrantLock();
     private final Condition filled = lock.newCondition();
     private final Deque<Work> waiting = new ArrayDeque<>();
-    private volatile long allowance;
     private volatile boolean closed;
+    /** What {@link #stuck} last saw at the head. */
+    private @Nullable Work seen;
 
-    /** The first {@code count} messages of a slice. */
-    static final class Work {
-        final ShardFeed feed;
-        final LeasedSlice slice;
-        /** Guarded by the monitor of the slice's settler. */
-        int unhandled;
-
-        private final int count;
-        private final AtomicInteger next = new AtomicInteger();
-
-        private Work(ShardFeed feed, LeasedSlice slice, int count) {
-            this.feed = feed;
-            this.slice = slice;
-            this.count = count;
-            unhandled = count;
-        }
-
-        /** The index of a message that is now the caller's to handle, or -1. */
-        int claim() {
-            int index = next.getAndIncrement();
-            return index < count ? index : -1;
-        }
-
-        private int unclaimed() {
-            return count - next.get();
-        }
-    }
+    private int seenUnclaimed;
 
     Inbox(int concurrency, long limit) {
         pace = new Pace(concurrency);
-        allowance = limit;
-    }
-
-    /** How many more messages it will take. */
-    long allowance() {
-        return allowance;
+        allowance = new Allowance(limit);
     }
 
     boolean isClosed() {
         return closed;
     }
 
-    /** Takes as much of {@code slices} as it may, and releases the rest. */
-    void offer(ShardFeed feed, List<LeasedSlice> slices) {
-        List<Runnable> releases = new ArrayList<>();
+    void add(List<Work> works) {
         lock.lock();
         try {
-            long left = allowance;
-            for (LeasedSlice slice : slices) {
-                int taken = (int) Math.min(slice.count(), left);
-                left -= taken;
-                if (taken > 0) {
-                    waiting.addLast(new Work(feed, slice, taken));
-                }
-                if (taken < slice.count()) {
-                    releases.add(() -> slice.settler.release(slice, taken));
-                }
-            }
-            allowance = left;
+            waiting.addAll(works);
             filled.signal();
         } finally {
             lock.unlock();
         }
-        releases.forEach(Runnable::run);
+    }
+
+    /** The work that is ordered by key, if no handler has started a message since the previous call. */
+    List<Work> stuck() {
+        lock.lock();
+        try {
+            Work head = waiting.stream()
+                    .filter(work -> work.unclaimed() > 0)
+                    .findFirst()
+                    .orElse(null);
+            boolean still = head != null && head.ordered && head.equals(seen) && head.unclaimed() == seenUnclaimed;
+            seen = head;
+            seenUnclaimed = head == null ? 0 : head.unclaimed();
+            if (!still) {
+                return List.of();
+            }
+            pace.restart();
+            return waiting.stream()
+                    .filter(work -> work.ordered && work.turn == null)
+                    .toList();
+        } finally {
+            lock.unlock();
+        }
     }
 
     /** Takes note of the caller's last stretch of work, and waits for its next. Returns null once closed. */
@@ -100,7 +81,13 @@ final class Inbox {
                 Work head = waiting.peekFirst();
                 if (head == null) {
                     filled.awaitUninterruptibly();
-                } else if (head.unclaimed() <= 0) {
+                } else if (head.turn != null) {
+                    waiting.removeFirst();
+                    if (!waiting.isEmpty()) {
+                        filled.signal();
+                    }
+                    return head;
+                } else if (head.unclaimed() == 0) {
                     waiting.removeFirst();
                 } else {
                     // Each handler wakes one more, so no more wake than find work.
@@ -122,7 +109,6 @@ final class Inbox {
         lock.lock();
         try {
             closed = true;
-            allowance = 0;
             unclaimed = List.copyOf(waiting);
             waiting.clear();
             filled.signalAll();
@@ -130,7 +116,7 @@ final class Inbox {
             lock.unlock();
         }
         for (Work work : unclaimed) {
-            work.slice.settler.release(work.slice, work.next.getAndSet(work.count));
+            work.slice.settler.release(work.slice, work.claimRest());
         }
     }
 }

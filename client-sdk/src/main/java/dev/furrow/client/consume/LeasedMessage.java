@@ -1,19 +1,26 @@
 package dev.furrow.client.consume;
 
-import dev.furrow.api.Limits;
 import dev.furrow.client.Delivery;
-import dev.furrow.client.cluster.Checks;
+import dev.furrow.client.FurrowException;
 import dev.furrow.client.read.SliceMessage;
 import dev.furrow.v1.Subscribe;
-import dev.furrow.v1.Verdict;
-import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
-/** One message of a leased slice. */
-final class LeasedMessage extends SliceMessage implements Delivery {
+/** One message of a leased slice. Its settler's monitor guards its state. */
+final class LeasedMessage extends SliceMessage implements Delivery, Settleable {
+    private static final Ruling NEVER_WRITTEN = Ruling.fail("the atomic write that was to ack it was not committed");
+
     private final LeasedSlice leased;
     /** Only the handler's thread touches it. */
     private boolean deferred;
+
+    private boolean handlerEnded;
+    /** Whether an atomic write is to ack it. */
+    private boolean promised;
+
+    private int openWrites;
+    private @Nullable Ruling writeFailure;
 
     LeasedMessage(LeasedSlice leased, int index) {
         super(leased, index);
@@ -26,37 +33,25 @@ final class LeasedMessage extends SliceMessage implements Delivery {
     }
 
     @Override
+    public boolean inTurn() {
+        return leased.slice.getInTurn();
+    }
+
+    @Override
     public String receipt() {
+        return asReceipt().encode();
+    }
+
+    Receipt asReceipt() {
         Subscribe subscribe = leased.settler.subscription.request();
         Receipt.Target target =
                 new Receipt.Target(subscribe.getCatalog(), subscribe.getGroupId(), leased.settler.shard);
-        return new Receipt(target, leased.slice.getTopicId(), queue(), offset(), leased.slice.getLease()).encode();
+        return new Receipt(target, leased.slice.getTopicId(), queue(), offset(), leased.slice.getLease());
     }
 
     @Override
-    public CompletableFuture<Void> ack() {
-        return settle(Verdict.VERDICT_ACK, Round.NO_MILLIS);
-    }
-
-    @Override
-    public CompletableFuture<Void> fail() {
-        return settle(Verdict.VERDICT_FAIL, Round.NO_MILLIS);
-    }
-
-    @Override
-    public CompletableFuture<Void> fail(Duration delay) {
-        Checks.within("a retry's delay", delay, Duration.ZERO, Limits.LEASE_MAX);
-        return settle(Verdict.VERDICT_FAIL, (int) delay.toMillis());
-    }
-
-    @Override
-    public CompletableFuture<Void> release() {
-        return settle(Verdict.VERDICT_RELEASE, Round.NO_MILLIS);
-    }
-
-    @Override
-    public CompletableFuture<Void> extend(Duration lease) {
-        return settle(Verdict.VERDICT_EXTEND, Checks.leaseMillis(lease));
+    public CompletableFuture<Void> settle(Ruling ruling) {
+        return leased.settler.settle(leased, index, ruling);
     }
 
     @Override
@@ -64,11 +59,50 @@ final class LeasedMessage extends SliceMessage implements Delivery {
         deferred = true;
     }
 
-    boolean isDeferred() {
-        return deferred;
+    /** Settles it as its handler's end implies, if nothing else has. The caller holds the monitor. */
+    void handlerEnded(@Nullable Ruling thrown) {
+        handlerEnded = true;
+        if (openWrites > 0) {
+            return; // The write's outcome decides.
+        }
+        Ruling failure = thrown != null ? thrown : writeFailure;
+        if (failure != null) {
+            leased.settler.conclude(leased, index, failure);
+        } else if (!deferred) {
+            leased.settler.conclude(leased, index, promised ? NEVER_WRITTEN : Ruling.ACK);
+        }
     }
 
-    private CompletableFuture<Void> settle(Verdict verdict, int millis) {
-        return leased.settler.settle(leased, index, verdict, millis);
+    void promise() {
+        synchronized (leased.settler) {
+            promised = true;
+        }
+    }
+
+    void writeBegan() {
+        synchronized (leased.settler) {
+            openWrites++;
+            leased.settler.writeBegan();
+        }
+    }
+
+    /**
+     * A running handler may still try again or settle the message. Failing the attempt is safe also when the outcome is
+     * unknown: whichever of the two reaches the broker second finds the lease ended.
+     */
+    void writeEnded(@Nullable FurrowException failure) {
+        synchronized (leased.settler) {
+            openWrites--;
+            if (failure == null) {
+                leased.settler.ackedByWrite(leased, index);
+            } else {
+                writeFailure = Ruling.fail(failure.getMessage());
+                if (handlerEnded && openWrites == 0) {
+                    leased.settler.conclude(leased, index, writeFailure);
+                }
+            }
+            leased.changed();
+            leased.settler.writeEnded();
+        }
     }
 }

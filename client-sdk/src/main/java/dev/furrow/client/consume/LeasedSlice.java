@@ -3,8 +3,8 @@ package dev.furrow.client.consume;
 import dev.furrow.client.read.StoredSlice;
 import dev.furrow.v1.Settlement;
 import dev.furrow.v1.Slice;
-import dev.furrow.v1.Verdict;
 import java.util.BitSet;
+import org.jspecify.annotations.Nullable;
 
 /** A slice under lease, and what has become of each of its messages. Its settler's monitor guards that state. */
 final class LeasedSlice extends StoredSlice {
@@ -18,6 +18,16 @@ final class LeasedSlice extends StoredSlice {
     boolean held;
     /** Whether the lease has been running since before the settler last renewed. */
     boolean aged;
+    /** The first message that was settled otherwise than by an ack. */
+    int firstUnacked = Integer.MAX_VALUE;
+    /** Whether a renewal found the lease ended. */
+    boolean lost;
+    /** Told of a loss, and of settlements by users and by atomic writes. */
+    @Nullable
+    Runnable watcher;
+
+    /** Until then the lease is certainly running, unless a seek ends it. Kept by listeners; any thread may read it. */
+    volatile long safeUntilNanos;
 
     LeasedSlice(Settler settler, Slice slice) {
         super(settler.subscription.topicOf(slice), slice);
@@ -36,13 +46,41 @@ final class LeasedSlice extends StoredSlice {
         return slice.getBatch().size();
     }
 
-    Settlement.Builder settlement(int from, int to, Verdict verdict) {
-        return Settlement.newBuilder()
+    boolean isAcked(int index) {
+        return index < firstUnacked && settled.get(index);
+    }
+
+    boolean isSafe() {
+        return safeUntilNanos - System.nanoTime() > 0;
+    }
+
+    /** The broker has extended the lease in answer to a request that left after {@code sentNanos}. */
+    void renewed(long sentNanos) {
+        if (!lost) {
+            safeUntilNanos = sentNanos + settler.subscription.leaseNanos();
+        }
+    }
+
+    /** A settlement had no effect on some of these messages. That proves a loss only if none of them is settled. */
+    void doubt(int from, int to) {
+        safeUntilNanos = System.nanoTime();
+        lost |= settled.get(from, to).isEmpty();
+        changed();
+    }
+
+    void changed() {
+        if (watcher != null) {
+            watcher.run();
+        }
+    }
+
+    Settlement settlement(int from, int to, Ruling ruling) {
+        return ruling.settlement()
                 .setTopicId(slice.getTopicId())
                 .setQueue(slice.getQueue())
                 .setOffset(slice.getOffset() + from)
                 .setCount(to - from)
                 .setLease(slice.getLease())
-                .setVerdict(verdict);
+                .build();
     }
 }

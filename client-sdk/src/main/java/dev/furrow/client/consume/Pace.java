@@ -15,7 +15,13 @@ final class Pace {
 
     Pace(int concurrency) {
         this.concurrency = concurrency;
-        // As if the handlers had been busy and finished nothing, so that credit at most doubles with each round trip.
+        restart();
+    }
+
+    /** As if the handlers had been busy and finished nothing, so that credit at most doubles with each round trip. */
+    void restart() {
+        handled = 0;
+        ahead = 0;
         busyNanos = AHEAD_NANOS * concurrency;
     }
 

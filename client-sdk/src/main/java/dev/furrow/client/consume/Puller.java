@@ -24,6 +24,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,11 +42,12 @@ final class Puller implements PullConsumer, Handles.Handle {
     private final Threads threads;
     private final Handles handles;
     private final Subscription subscription;
-    private final List<Settler> shards;
+    private final List<Settler> shards = new ArrayList<>();
     private final Set<Receive> receives = new LinkedHashSet<>();
     private final Set<Pull> pulls = new LinkedHashSet<>();
     private final Set<Pull> orphans = new LinkedHashSet<>();
     private final CompletableFuture<Void> finished = new CompletableFuture<>();
+    private Subscription latest;
     private int turn;
     private boolean stopping;
 
@@ -54,10 +56,18 @@ final class Puller implements PullConsumer, Handles.Handle {
         this.handles = handles;
         this.subscription = subscription;
         threads = cluster.threads();
-        shards = subscription.shards().stream()
-                .map(shard -> new Settler(cluster, subscription, shard))
-                .toList();
+        latest = subscription;
+        followNewShards();
         turn = ThreadLocalRandom.current().nextInt(shards.size());
+    }
+
+    private void followNewShards() {
+        latest = latest.updated(cluster.directory());
+        for (int number : latest.shards()) {
+            if (shards.stream().noneMatch(known -> known.shard == number)) {
+                shards.add(new Settler(cluster, latest, number));
+            }
+        }
     }
 
     @Override
@@ -118,6 +128,20 @@ final class Puller implements PullConsumer, Handles.Handle {
         slices.forEach(slice -> slice.settler.release(slice, 0));
     }
 
+    /** Once a message that is in turn is not acked, the later ones of its queue go back. */
+    private static void keepTurns(List<LeasedSlice> slices) {
+        slices.stream()
+                .filter(leased -> leased.slice.getInTurn())
+                .collect(Collectors.groupingBy(leased -> List.of(leased.slice.getTopicId(), leased.slice.getQueue())))
+                .values()
+                .forEach(queue -> queue.forEach(slice -> slice.watcher = () -> {
+                    if (slice.firstUnacked < slice.count()) {
+                        slice.settler.release(slice, slice.firstUnacked);
+                        release(queue.subList(queue.indexOf(slice) + 1, queue.size()));
+                    }
+                }));
+    }
+
     /** One call of a user. It ends with the first messages, or when every shard has had none until the deadline. */
     private final class Receive {
         final CompletableFuture<List<Delivery>> result = new CompletableFuture<>();
@@ -143,6 +167,7 @@ final class Puller implements PullConsumer, Handles.Handle {
                 return;
             }
             receives.add(this);
+            followNewShards();
             Futures.when(result, deliveries -> {}, cancelled -> threads.control(this::end));
             turn = (turn + 1) % shards.size();
             for (int i = 0; i < shards.size(); i++) {
@@ -229,11 +254,18 @@ final class Puller implements PullConsumer, Handles.Handle {
             Duration wait = Duration.ofNanos(Math.max(0, Math.min(PULL_NANOS, receive.deadlineNanos - now)));
             endNanos = now + wait.toNanos();
             request = PullRequest.newBuilder()
-                    .setSubscribe(subscription.request().toBuilder().setLeaseMillis(receive.leaseMillis))
+                    .setSubscribe(shard.subscription.request().toBuilder().setLeaseMillis(receive.leaseMillis))
                     .setMaxMessages(receive.max)
                     .setWaitMillis((int) wait.toMillis())
+                    .setPullId(Cluster.newId())
                     .build();
-            call = cluster.call(shard.shard, BulkMethods.PULL, request, wait);
+            call = cluster.callAnew(
+                    shard.shard,
+                    BulkMethods.PULL,
+                    sent -> sent == 0
+                            ? request
+                            : request.toBuilder().setRepeat(true).build(),
+                    wait);
         }
 
         void start(Receive receive) {
@@ -275,6 +307,7 @@ final class Puller implements PullConsumer, Handles.Handle {
             if (slices.isEmpty()) {
                 receive.foundNothing(shard, failure);
             } else {
+                keepTurns(slices);
                 receive.deliver(slices);
             }
         }

@@ -1,10 +1,8 @@
 package dev.furrow.client.consume;
 
 import dev.furrow.client.FurrowException;
-import dev.furrow.v1.ErrorCode;
 import dev.furrow.v1.SettleResponse;
 import dev.furrow.v1.Settlement;
-import dev.furrow.v1.Verdict;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
@@ -14,38 +12,42 @@ import org.jspecify.annotations.Nullable;
 
 /** The settlements that one request carries, and the futures that wait for its answer. */
 final class Round {
-    static final int NO_MILLIS = -1;
     /** Keeps a request far below its limit. */
     static final int SETTLEMENTS_MAX = 16_384;
 
     /** Whether it carries a renewal of held leases. */
     boolean renews;
+    /** No broker saw it before then. */
+    long sealedNanos;
 
     private final List<Decision> decisions = new ArrayList<>();
     private final List<LeasedSlice> acked = new ArrayList<>();
+    /** The slice of each settlement that follows the decisions. */
+    private final List<LeasedSlice> ackRanges = new ArrayList<>();
+
     private final List<Settlement> settlements = new ArrayList<>();
-    private @Nullable CompletableFuture<Void> acksCommitted;
+    private @Nullable CompletableFuture<Void> committed;
     private boolean awaited;
     /** Never less than the settlements that it will have. */
     private int size;
 
-    /** A verdict on consecutive messages, other than their first ack. */
+    /** A ruling on consecutive messages, other than their first ack. */
     private static final class Decision {
         final LeasedSlice slice;
-        final Verdict verdict;
-        final int millis;
+        final Ruling ruling;
+        final boolean renewal;
         final int from;
         int to;
 
         @Nullable
         CompletableFuture<Void> committed;
 
-        Decision(LeasedSlice slice, int from, int to, Verdict verdict, int millis) {
+        Decision(LeasedSlice slice, int from, int to, Ruling ruling, boolean renewal) {
             this.slice = slice;
             this.from = from;
             this.to = to;
-            this.verdict = verdict;
-            this.millis = millis;
+            this.ruling = ruling;
+            this.renewal = renewal;
         }
     }
 
@@ -72,26 +74,28 @@ final class Round {
         slice.unsentAcks.set(index);
     }
 
-    CompletableFuture<Void> acksCommitted() {
+    CompletableFuture<Void> committed() {
         awaited = true;
-        if (acksCommitted == null) {
-            acksCommitted = new CompletableFuture<>();
+        if (committed == null) {
+            committed = new CompletableFuture<>();
         }
-        return acksCommitted;
+        return committed;
     }
 
-    void decide(LeasedSlice slice, int from, int to, Verdict verdict, int millis) {
+    void decide(LeasedSlice slice, int index, Ruling ruling) {
         Decision last = decisions.isEmpty() ? null : decisions.get(decisions.size() - 1);
-        if (last != null
-                && last.slice == slice
-                && last.to == from
-                && last.verdict == verdict
-                && last.millis == millis) {
-            last.to = to;
+        if (last != null && last.slice == slice && last.to == index && !last.renewal && last.ruling.equals(ruling)) {
+            last.to++;
         } else {
-            decisions.add(new Decision(slice, from, to, verdict, millis));
-            size++;
+            decisions.add(new Decision(slice, index, index + 1, ruling, false));
+            size += ruling.weight();
         }
+    }
+
+    void renew(LeasedSlice slice, int from, int to, Ruling extension) {
+        decisions.add(new Decision(slice, from, to, extension, true));
+        size++;
+        renews = true;
     }
 
     CompletableFuture<Void> lastDecisionCommitted() {
@@ -105,19 +109,17 @@ final class Round {
 
     /** Fixes its settlements: the decisions in order, then the acks, so that a renewal never follows its own ack. */
     void seal() {
+        sealedNanos = System.nanoTime();
         for (Decision decision : decisions) {
-            Settlement.Builder settlement = decision.slice.settlement(decision.from, decision.to, decision.verdict);
-            if (decision.millis != NO_MILLIS) {
-                settlement.setMillis(decision.millis);
-            }
-            settlements.add(settlement.build());
+            settlements.add(decision.slice.settlement(decision.from, decision.to, decision.ruling));
         }
         for (LeasedSlice slice : acked) {
             BitSet acks = slice.unsentAcks;
             int from = acks.nextSetBit(0);
             while (from >= 0) {
                 int to = acks.nextClearBit(from);
-                settlements.add(slice.settlement(from, to, Verdict.VERDICT_ACK).build());
+                settlements.add(slice.settlement(from, to, Ruling.ACK));
+                ackRanges.add(slice);
                 from = acks.nextSetBit(to);
             }
             acks.clear();
@@ -138,6 +140,24 @@ final class Round {
         return count;
     }
 
+    /** Tells the slices what the answer says of their leases. The caller holds the settler's monitor. */
+    void inform(SettleResponse response) {
+        for (Decision decision : decisions) {
+            if (decision.renewal) {
+                decision.slice.renewed(sealedNanos);
+            }
+        }
+        for (int i : response.getLostList()) {
+            if (i >= decisions.size()) {
+                LeasedSlice slice = ackRanges.get(i - decisions.size());
+                slice.doubt(0, slice.count());
+            } else if (decisions.get(i).renewal) {
+                Decision renewal = decisions.get(i);
+                renewal.slice.doubt(renewal.from, renewal.to);
+            }
+        }
+    }
+
     void complete(SettleResponse response) {
         Set<Integer> lost = Set.copyOf(response.getLostList());
         for (int i = 0; i < decisions.size(); i++) {
@@ -145,16 +165,14 @@ final class Round {
             if (decision.committed == null) {
                 continue;
             }
-            if (lost.contains(i) && decision.verdict != Verdict.VERDICT_ACK) {
-                decision.committed.completeExceptionally(new FurrowException(
-                        ErrorCode.LEASE_LOST,
-                        "the lease had ended, so the message may be with another consumer: use a longer lease"));
+            if (lost.contains(i) && !decision.ruling.isAck()) {
+                decision.committed.completeExceptionally(Ruling.leaseLost());
             } else {
                 decision.committed.complete(null);
             }
         }
-        if (acksCommitted != null) {
-            acksCommitted.complete(null);
+        if (committed != null) {
+            committed.complete(null);
         }
     }
 
@@ -164,8 +182,8 @@ final class Round {
                 decision.committed.completeExceptionally(failure);
             }
         }
-        if (acksCommitted != null) {
-            acksCommitted.completeExceptionally(failure);
+        if (committed != null) {
+            committed.completeExceptionally(failure);
         }
     }
 }

@@ -51,6 +51,9 @@ final class Settler {
     private final Set<LeasedSlice> held = new LinkedHashSet<>();
     private long heldBytes;
     private long heldMessages;
+    private CompletableFuture<Void> renewed = CompletableFuture.completedFuture(null);
+    private int openWrites;
+    private CompletableFuture<Void> writesEnded = CompletableFuture.completedFuture(null);
 
     Settler(Cluster cluster, Subscription subscription, int shard) {
         this.cluster = cluster;
@@ -58,34 +61,35 @@ final class Settler {
         this.shard = shard;
     }
 
-    /** A caller's own verdict. It is sent even on a settled message, and the broker judges it. */
-    synchronized CompletableFuture<Void> settle(LeasedSlice slice, int index, Verdict verdict, int millis) {
+    /** A caller's own ruling. It is sent even on a settled message, and the broker judges it. */
+    synchronized CompletableFuture<Void> settle(LeasedSlice slice, int index, Ruling ruling) {
         if (cluster.isClosed()) {
             return CompletableFuture.failedFuture(Cluster.closed());
         }
-        boolean first = verdict != Verdict.VERDICT_EXTEND && markSettled(slice, index);
+        boolean first = ruling.verdict() != Verdict.VERDICT_EXTEND && markSettled(slice, index, ruling);
         CompletableFuture<Void> committed;
-        if (first && verdict == Verdict.VERDICT_ACK) {
+        if (first && ruling.isAck()) {
             open.ack(slice, index);
-            committed = open.acksCommitted();
+            committed = open.committed();
         } else {
-            open.decide(slice, index, index + 1, verdict, millis);
+            open.decide(slice, index, ruling);
             committed = open.lastDecisionCommitted();
         }
         added();
+        slice.changed();
         hurry();
         return committed;
     }
 
-    /** The verdict that a handler's end implies, unless the message is settled. The caller holds the monitor. */
-    void conclude(LeasedSlice slice, int index, Verdict verdict) {
-        if (!markSettled(slice, index)) {
+    /** A ruling that nobody waits for, unless the message is settled. The caller holds the monitor. */
+    void conclude(LeasedSlice slice, int index, Ruling ruling) {
+        if (!markSettled(slice, index, ruling)) {
             return;
         }
-        if (verdict == Verdict.VERDICT_ACK) {
+        if (ruling.isAck()) {
             open.ack(slice, index);
         } else {
-            open.decide(slice, index, index + 1, verdict, Round.NO_MILLIS);
+            open.decide(slice, index, ruling);
         }
         added();
     }
@@ -93,9 +97,28 @@ final class Settler {
     /** Gives back the unsettled messages from {@code from} on. */
     synchronized void release(LeasedSlice slice, int from) {
         for (int index = from; index < slice.count(); index++) {
-            conclude(slice, index, Verdict.VERDICT_RELEASE);
+            conclude(slice, index, Ruling.RELEASE);
         }
         hurry();
+    }
+
+    synchronized void writeBegan() {
+        if (openWrites++ == 0) {
+            writesEnded = new CompletableFuture<>();
+        }
+    }
+
+    synchronized void ackedByWrite(LeasedSlice slice, int index) {
+        if (markSettled(slice, index, Ruling.ACK)) {
+            acked++;
+        }
+    }
+
+    synchronized void writeEnded() {
+        if (--openWrites == 0) {
+            CompletableFuture<Void> ended = writesEnded;
+            cluster.threads().control(() -> ended.complete(null));
+        }
     }
 
     /** Takes {@code slice} among those that {@link #renew} keeps leased until they are settled. */
@@ -112,27 +135,45 @@ final class Settler {
             return; // The leader is slow or away, and renewals would only pile up.
         }
         for (LeasedSlice slice : held) {
-            int from = slice.aged ? slice.settled.nextClearBit(0) : slice.count();
-            slice.aged = !slice.aged;
-            while (from < slice.count()) {
-                int next = slice.settled.nextSetBit(from);
-                int to = next < 0 ? slice.count() : next;
-                open.decide(
-                        slice,
-                        from,
-                        to,
-                        Verdict.VERDICT_EXTEND,
-                        subscription.request().getLeaseMillis());
-                open.renews = true;
-                added();
-                from = slice.settled.nextClearBit(to);
+            if (slice.aged) {
+                renew(slice);
             }
+            slice.aged = !slice.aged;
         }
         flush();
     }
 
+    private void renew(LeasedSlice slice) {
+        Ruling extension = Ruling.extend(subscription.request().getLeaseMillis());
+        int from = slice.settled.nextClearBit(0);
+        while (from < slice.count()) {
+            int next = slice.settled.nextSetBit(from);
+            int to = next < 0 ? slice.count() : next;
+            open.renew(slice, from, to, extension);
+            renewed = open.committed();
+            added();
+            from = slice.settled.nextClearBit(to);
+        }
+    }
+
+    /** Renews the leases that may have run out, unless a renewal is on its way. Completes with the answer. */
+    synchronized CompletableFuture<Void> verify() {
+        if (renewed.isDone()) {
+            for (LeasedSlice slice : held) {
+                if (!slice.lost && !slice.isSafe()) {
+                    renew(slice);
+                }
+            }
+            flush();
+        }
+        return renewed;
+    }
+
     /** Releases all that it holds, and completes once every settlement is answered or has failed. */
     synchronized CompletableFuture<Void> finish() {
+        if (openWrites > 0) { // A release would take their leases from under them.
+            return writesEnded.thenCompose(ended -> finish());
+        }
         List.copyOf(held).forEach(slice -> release(slice, 0));
         if (idle == null || idle.isDone()) {
             idle = new CompletableFuture<>();
@@ -171,8 +212,11 @@ final class Settler {
         flush();
     }
 
-    synchronized void streamAnswered(SettleResponse response) {
-        confirm(riding.removeFirst(), response);
+    /** Returns a time before which the broker had not seen the answered request. */
+    synchronized long streamAnswered(SettleResponse response) {
+        Round round = riding.removeFirst();
+        confirm(round, response);
+        return round.sealedNanos;
     }
 
     /** Sends credit on the stream, and with it whatever waits. */
@@ -190,11 +234,14 @@ final class Settler {
         } while (!sealed.isEmpty());
     }
 
-    private boolean markSettled(LeasedSlice slice, int index) {
+    private boolean markSettled(LeasedSlice slice, int index, Ruling ruling) {
         if (slice.settled.get(index)) {
             return false;
         }
         slice.settled.set(index);
+        if (!ruling.isAck()) {
+            slice.firstUnacked = Math.min(slice.firstUnacked, index);
+        }
         if (--slice.unsettled == 0 && slice.held) {
             held.remove(slice);
             heldBytes -= slice.bytes();
@@ -218,8 +265,11 @@ final class Settler {
         flush();
     }
 
-    /** Sends soon. While a round is on its way, the next one gathers instead, and leaves with the answer. */
-    private void hurry() {
+    /**
+     * Sends soon. While a round is on its way, the next one gathers instead, and leaves with the answer. The caller
+     * holds the monitor.
+     */
+    void hurry() {
         if (!hurrying) {
             hurrying = true;
             if (riding.isEmpty() && !calling) {
@@ -281,6 +331,7 @@ final class Settler {
 
     private void confirm(Round round, SettleResponse response) {
         acked += round.ackCount();
+        round.inform(response);
         if (round.isAwaited()) {
             cluster.threads().pool(() -> round.complete(response));
         }

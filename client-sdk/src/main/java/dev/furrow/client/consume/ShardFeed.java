@@ -9,17 +9,20 @@ import dev.furrow.rpc.BulkMethods;
 import dev.furrow.v1.ConsumeRequest;
 import dev.furrow.v1.ConsumeResponse;
 import dev.furrow.v1.Slice;
-import dev.furrow.v1.Verdict;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A listener's stream from one shard, and the credit on it. Its settler's monitor guards all state, so that the end of a
  * handler takes one lock.
  *
- * <p>Invariant: credit is granted only as far as it keeps {@code credit + unhandled} within the listener's pace.
+ * <p>Invariant: credit is granted only as far as it keeps {@code credit + unhandled} within the listener's pace, or
+ * within twice that while a handler has no queue whose turn it could take.
  */
 final class ShardFeed implements Link.Events<ConsumeRequest, ConsumeResponse> {
     private static final long WINDOW_BYTES = 16 << 20;
@@ -44,6 +47,17 @@ final class ShardFeed implements Link.Events<ConsumeRequest, ConsumeResponse> {
     private long creditBytes;
     private long unhandled;
     private long unhandledBytes;
+    private Subscription latest;
+    /**
+     * A slice may have waited anywhere on its way, as when this process was frozen. But it was leased after this, when a
+     * request left whose answer the stream has brought before it.
+     */
+    private long leasedAfterNanos;
+
+    private final Map<TopicQueue, Turn> turns = new HashMap<>();
+    private int turnsOut;
+
+    private record TopicQueue(int topicId, int queue) {}
 
     /** What a feed tells its listener, with no lock held. */
     interface Owner {
@@ -57,6 +71,7 @@ final class ShardFeed implements Link.Events<ConsumeRequest, ConsumeResponse> {
         this.cluster = cluster;
         this.inbox = inbox;
         this.owner = owner;
+        latest = subscription;
         settler = new Settler(cluster, subscription, shard);
         windowBytes = Math.max(WINDOW_BYTES, WINDOW_BYTES_PER_HANDLER * inbox.pace.concurrency());
     }
@@ -77,6 +92,9 @@ final class ShardFeed implements Link.Events<ConsumeRequest, ConsumeResponse> {
 
     @Override
     public void opened(Link<ConsumeRequest, ConsumeResponse> from) {
+        synchronized (settler) {
+            leasedAfterNanos = System.nanoTime();
+        }
         from.send(ConsumeRequest.newBuilder()
                 .setSubscribe(settler.subscription.request())
                 .build());
@@ -84,7 +102,7 @@ final class ShardFeed implements Link.Events<ConsumeRequest, ConsumeResponse> {
 
     @Override
     public void received(Link<ConsumeRequest, ConsumeResponse> from, ConsumeResponse response) {
-        List<LeasedSlice> slices = new ArrayList<>(response.getSlicesCount());
+        List<Work> shared = new ArrayList<>(response.getSlicesCount());
         synchronized (settler) {
             if (from != link) {
                 return;
@@ -94,43 +112,148 @@ final class ShardFeed implements Link.Events<ConsumeRequest, ConsumeResponse> {
                 failures = 0;
                 settler.rideOn(from);
             }
-            if (response.hasSettled()) {
-                settler.streamAnswered(response.getSettled());
-            }
+            latest = latest.updated(cluster.directory());
             for (Slice slice : response.getSlicesList()) {
-                LeasedSlice leased = new LeasedSlice(settler, slice);
-                settler.hold(leased);
-                slices.add(leased);
-                credit -= leased.count();
-                creditBytes -= leased.bytes();
-                unhandled += leased.count();
-                unhandledBytes += leased.bytes();
+                accept(slice, shared);
             }
-            if (slices.isEmpty()) {
-                topUp();
+            if (response.hasSettled()) {
+                long askedNanos = settler.streamAnswered(response.getSettled());
+                leasedAfterNanos += Math.max(0, askedNanos - leasedAfterNanos);
             }
+            topUp();
         }
         if (response.getSubscribed()) {
             subscribed.complete(null);
         }
-        if (!slices.isEmpty()) {
-            inbox.offer(this, slices);
-            if (inbox.allowance() == 0) {
-                owner.filled();
+        if (!shared.isEmpty()) {
+            inbox.add(shared);
+        }
+        if (inbox.allowance.isSpent()) {
+            owner.filled();
+        }
+    }
+
+    /** Takes as much of a slice as the listener may, and releases the rest. */
+    private void accept(Slice slice, List<Work> shared) {
+        LeasedSlice leased = new LeasedSlice(settler, slice);
+        leased.renewed(leasedAfterNanos);
+        settler.hold(leased);
+        credit -= leased.count();
+        creditBytes -= leased.bytes();
+        Turn turn = slice.getInTurn()
+                ? turns.computeIfAbsent(new TopicQueue(slice.getTopicId(), slice.getQueue()), queue -> new Turn(this))
+                : null;
+        boolean ordered = turn != null || latest.ordered();
+        boolean wanted = !inbox.isClosed() && (turn == null || turn.admits(slice.getLease()));
+        int taken = wanted ? inbox.allowance.take(leased.count(), ordered) : 0;
+        if (taken < leased.count()) {
+            settler.release(leased, taken);
+            if (turn != null) {
+                turn.cut();
+            }
+        }
+        if (taken > 0) {
+            unhandled += taken;
+            unhandledBytes += leased.bytes();
+            Work work = new Work(this, leased, taken, ordered, turn);
+            if (turn == null) {
+                shared.add(work);
+            } else {
+                turn.add(work);
             }
         }
     }
 
-    /** A handler has ended. {@code verdict} is null when it will settle later. */
-    void handled(Inbox.Work work, int index, @Nullable Verdict verdict) {
+    /** Whether the lease of ordered work is running. When its clock cannot tell, it asks the broker and waits. */
+    boolean awaitSafe(Work work) {
+        while (!work.slice.isSafe()) {
+            CompletableFuture<Void> answer;
+            synchronized (settler) {
+                if (work.unclaimed() == 0 || inbox.isClosed()) {
+                    return false;
+                }
+                if (work.slice.lost) {
+                    abandon(work);
+                    return false;
+                }
+                answer = settler.verify();
+            }
+            try {
+                answer.join();
+            } catch (CompletionException e) {
+                abandon(work);
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** Gives back the ordered messages that no handler has claimed, and those in turn behind them. */
+    void abandon(Work work) {
         synchronized (settler) {
-            if (verdict != null) {
-                settler.conclude(work.slice, index, verdict);
+            if (work.turn != null) {
+                work.turn.breakOff(work.slice.slice.getLease());
+            } else {
+                giveBack(work);
             }
-            unhandled--;
-            if (--work.unhandled == 0) {
-                unhandledBytes -= work.slice.bytes();
+        }
+    }
+
+    /** The caller holds the monitor. */
+    void giveBack(Work work) {
+        int from = work.claimRest();
+        if (from < work.count) {
+            settler.release(work.slice, from);
+            inbox.allowance.refund(work.count - from);
+            done(work, work.count - from);
+        }
+    }
+
+    /** A handler has ended. Says whether it may go on with the same work. */
+    boolean handled(Work work, int index, LeasedMessage message, @Nullable Ruling thrown) {
+        synchronized (settler) {
+            message.handlerEnded(thrown);
+            done(work, 1);
+            topUp();
+            if (work.ordered) {
+                // The key's next message, or the queue's next holder, waits for this.
+                settler.hurry();
             }
+            return work.turn == null || work.turn.handled(work.slice, index);
+        }
+    }
+
+    private void done(Work work, int messages) {
+        unhandled -= messages;
+        work.unhandled -= messages;
+        if (work.unhandled == 0) {
+            unhandledBytes -= work.slice.bytes();
+        }
+    }
+
+    /** The caller holds the monitor, as for {@link #turnReturned}. */
+    void turnDue(Work work) {
+        turnsOut++;
+        inbox.add(List.of(work));
+    }
+
+    void turnReturned() {
+        turnsOut--;
+    }
+
+    /** A handler puts down a queue's work. */
+    void putDown(Turn turn) {
+        synchronized (settler) {
+            turn.returned();
+            topUp();
+        }
+    }
+
+    /** Called a few times in the length of a lease. */
+    void tick() {
+        synchronized (settler) {
+            turns.values().removeIf(Turn::review);
+            settler.renew();
             topUp();
         }
     }
@@ -138,13 +261,20 @@ final class ShardFeed implements Link.Events<ConsumeRequest, ConsumeResponse> {
     /** Grants credit once half of the work ahead is done, so that a request serves many messages. */
     private void topUp() {
         int ahead = inbox.pace.ahead();
-        long messages = (long) inbox.pace.concurrency() + ahead - credit - unhandled;
+        long pace = (long) inbox.pace.concurrency() + ahead;
+        long messages = pace - credit - unhandled;
         long bytes = windowBytes - creditBytes - unhandledBytes;
         boolean bytesDue = bytes >= windowBytes / 2;
-        if ((messages <= ahead / 2 && !bytesDue) || !flowing || settler.isBehind(HELD_WINDOWS * windowBytes)) {
+        // What waits its turn is of no use to an idle handler, so ask for one more, which may be another queue's.
+        boolean idleHandler =
+                credit == 0 && !turns.isEmpty() && turnsOut < inbox.pace.concurrency() && unhandled < 2 * pace;
+        if ((messages <= ahead / 2 && !bytesDue && !idleHandler)
+                || !flowing
+                || settler.isBehind(HELD_WINDOWS * windowBytes)) {
             return;
         }
-        messages = Math.max(0, Math.min(messages, inbox.allowance() - credit));
+        messages =
+                Math.max(0, Math.min(idleHandler ? Math.max(1, messages) : messages, inbox.allowance.left() - credit));
         if (messages > 0 || bytesDue) {
             bytes = Math.max(0, bytes);
             credit += messages;

@@ -8,11 +8,11 @@ import dev.furrow.client.cluster.Cluster;
 import dev.furrow.client.cluster.Futures;
 import dev.furrow.client.cluster.Handles;
 import dev.furrow.v1.ErrorCode;
-import dev.furrow.v1.Verdict;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
@@ -32,12 +32,16 @@ final class StreamListener implements Listener, Handles.Handle, ShardFeed.Owner 
     private final Subscription subscription;
     private final Handler handler;
     private final Inbox inbox;
-    private final List<ShardFeed> feeds = new ArrayList<>();
+    private final List<ShardFeed> feeds = new CopyOnWriteArrayList<>();
     private final List<Thread> workers = new ArrayList<>();
     private final AtomicInteger working;
     private final AtomicReference<@Nullable FurrowException> failure = new AtomicReference<>();
     private final CompletableFuture<Void> subscribed = new CompletableFuture<>();
     private final CompletableFuture<Void> stopped = new CompletableFuture<>();
+
+    // Guarded by this.
+    private Subscription latest;
+    private boolean draining;
 
     StreamListener(
             Cluster cluster, Handles handles, Subscription subscription, Handler handler, int concurrency, long limit) {
@@ -45,6 +49,7 @@ final class StreamListener implements Listener, Handles.Handle, ShardFeed.Owner 
         this.handles = handles;
         this.subscription = subscription;
         this.handler = handler;
+        latest = subscription;
         inbox = new Inbox(concurrency, limit);
         working = new AtomicInteger(concurrency);
         for (int shard : subscription.shards()) {
@@ -66,16 +71,35 @@ final class StreamListener implements Listener, Handles.Handle, ShardFeed.Owner 
 
     private void tick() {
         if (!stopped.isDone()) {
-            feeds.forEach(feed -> feed.settler.renew());
-            long leaseNanos =
-                    TimeUnit.MILLISECONDS.toNanos(subscription.request().getLeaseMillis());
-            cluster.threads().after(leaseNanos / TICKS_PER_LEASE, this::tick);
+            followNewShards();
+            // Other keys must not wait for handlers that are stuck.
+            inbox.stuck().forEach(work -> work.feed.abandon(work));
+            feeds.forEach(ShardFeed::tick);
+            cluster.threads().after(subscription.leaseNanos() / TICKS_PER_LEASE, this::tick);
         }
+    }
+
+    private synchronized void followNewShards() {
+        latest = latest.updated(cluster.directory());
+        for (int shard : latest.shards()) {
+            if (!draining && feeds.stream().noneMatch(feed -> feed.settler.shard == shard)) {
+                ShardFeed feed = new ShardFeed(cluster, latest, shard, inbox, this);
+                feeds.add(feed);
+                feed.connect();
+            }
+        }
+    }
+
+    private void drain() {
+        synchronized (this) {
+            draining = true;
+        }
+        feeds.forEach(ShardFeed::drain);
     }
 
     private void work() {
         try {
-            Inbox.Work work = inbox.next(0, 0);
+            Work work = inbox.next(0, 0);
             while (work != null) {
                 long start = System.nanoTime();
                 int handled = handleAll(work);
@@ -90,26 +114,40 @@ final class StreamListener implements Listener, Handles.Handle, ShardFeed.Owner 
         }
     }
 
-    private int handleAll(Inbox.Work work) {
+    private int handleAll(Work work) {
         // Damage stops the listener here. Inside the handler it would pass for a failed attempt.
         work.slice.message(0);
         int handled = 0;
         int index;
-        while (!inbox.isClosed() && (index = work.claim()) >= 0) {
-            work.feed.handled(work, index, handle(new LeasedMessage(work.slice, index)));
+        while ((!work.ordered || work.feed.awaitSafe(work)) && !inbox.isClosed() && (index = work.claim()) >= 0) {
+            if (work.ordered) {
+                inbox.allowance.started();
+                if (inbox.allowance.isSpent()) {
+                    filled();
+                }
+            }
             handled++;
+            LeasedMessage message = new LeasedMessage(work.slice, index);
+            if (!work.feed.handled(work, index, message, handle(message))) {
+                break;
+            }
+        }
+        if (work.turn != null) {
+            work.feed.putDown(work.turn);
         }
         return handled;
     }
 
-    private @Nullable Verdict handle(LeasedMessage message) {
+    /** Returns the failure of the attempt, if the handler throws. */
+    private @Nullable Ruling handle(LeasedMessage message) {
         try {
             handler.handle(message);
-            return message.isDeferred() ? null : Verdict.VERDICT_ACK;
+            return null;
         } catch (Exception | Error e) {
             LoggerFactory.getLogger(Listener.class)
                     .warn("Group {} failed attempt {} at {}", subscription.group(), message.attempt(), message, e);
-            return Verdict.VERDICT_FAIL;
+            return Ruling.fail(
+                    (e instanceof CompletionException && e.getCause() != null ? e.getCause() : e).toString());
         } finally {
             // One handler's interrupt must not fail the next.
             Thread.interrupted();
@@ -140,7 +178,7 @@ final class StreamListener implements Listener, Handles.Handle, ShardFeed.Owner 
     public void filled() {
         if (!inbox.isClosed()) {
             subscribed.complete(null);
-            feeds.forEach(ShardFeed::drain);
+            drain();
         }
     }
 
@@ -180,7 +218,7 @@ final class StreamListener implements Listener, Handles.Handle, ShardFeed.Owner 
     @Override
     public void stop() {
         // Draining comes first, or the broker would lease released messages straight back.
-        feeds.forEach(ShardFeed::drain);
+        drain();
         inbox.close();
     }
 

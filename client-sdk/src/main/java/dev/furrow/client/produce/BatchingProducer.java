@@ -1,21 +1,19 @@
 package dev.furrow.client.produce;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.furrow.api.ApiException;
-import dev.furrow.api.Limits;
 import dev.furrow.batch.Compression;
-import dev.furrow.batch.Headers;
 import dev.furrow.client.FurrowException;
 import dev.furrow.client.Message;
 import dev.furrow.client.Producer;
-import dev.furrow.client.SendException;
 import dev.furrow.client.SendReceipt;
+import dev.furrow.client.Transaction;
 import dev.furrow.client.cluster.Checks;
 import dev.furrow.client.cluster.Cluster;
 import dev.furrow.client.cluster.Directory;
 import dev.furrow.client.cluster.Futures;
 import dev.furrow.client.cluster.Handles;
+import dev.furrow.client.hold.CheckBacks;
+import dev.furrow.client.hold.Holds;
 import dev.furrow.v1.Topic;
 import java.util.HashMap;
 import java.util.Map;
@@ -29,52 +27,71 @@ import org.jspecify.annotations.Nullable;
  * package's state; checksums, compression, the network and callbacks all work outside it.
  */
 final class BatchingProducer implements Producer, Handles.Handle {
-    private static final byte[] NO_HEADERS = {};
-
     private final Cluster cluster;
     private final Handles handles;
     private final Compression compression;
     private final SendBuffer buffer;
+    private final @Nullable CheckBacks checkBacks;
     private final Map<String, TopicQueues> topics = new ConcurrentHashMap<>();
     private final Map<Integer, ShardSender> senders = new HashMap<>();
     private long id;
     private long nextSequence;
     private boolean closed;
 
-    BatchingProducer(Cluster cluster, Handles handles, Compression compression, SendBuffer buffer) {
+    BatchingProducer(
+            Cluster cluster,
+            Handles handles,
+            Compression compression,
+            SendBuffer buffer,
+            @Nullable CheckBacks checkBacks) {
         this.cluster = cluster;
         this.handles = handles;
         this.compression = compression;
         this.buffer = buffer;
+        this.checkBacks = checkBacks;
     }
 
     @Override
     public CompletableFuture<SendReceipt> send(Message message) {
         try {
-            return enqueue(message);
+            return enqueue(message, Terms.of(message, false));
         } catch (ApiException | FurrowException e) {
-            return CompletableFuture.failedFuture(refusal(e));
+            return CompletableFuture.failedFuture(Parts.refusal(e));
+        }
+    }
+
+    @Override
+    public CompletableFuture<Transaction> prepare(Message message) {
+        try {
+            CompletableFuture<SendReceipt> sent = enqueue(message, Terms.of(message, true));
+            if (checkBacks != null) {
+                checkBacks.include(message.topic());
+            }
+            return sent.thenApply(new Holds(cluster)::transaction);
+        } catch (ApiException | FurrowException e) {
+            return CompletableFuture.failedFuture(Parts.refusal(e));
         }
     }
 
     @Override
     public void check(Message message) {
         try {
-            checkedBytes(message, utf8(message.key()), utf8(message.tag()), headers(message));
+            Terms.of(message, false);
+            Parts.checkedBytes(message, Parts.utf8(message.key()), Parts.utf8(message.tag()), Parts.headers(message));
             TopicQueues topic = topic(message.topic());
             message.queue().ifPresent(queue -> Checks.queue(topic.topic, queue));
         } catch (ApiException | FurrowException e) {
-            throw refusal(e);
+            throw Parts.refusal(e);
         }
     }
 
-    private CompletableFuture<SendReceipt> enqueue(Message message) {
-        byte[] key = utf8(message.key());
-        byte[] tag = utf8(message.tag());
-        byte[] headers = headers(message);
-        int bytes = checkedBytes(message, key, tag, headers);
+    private CompletableFuture<SendReceipt> enqueue(Message message, @Nullable Terms terms) {
+        byte[] key = Parts.utf8(message.key());
+        byte[] tag = Parts.utf8(message.tag());
+        byte[] headers = Parts.headers(message);
+        int bytes = Parts.checkedBytes(message, key, tag, headers);
         TopicQueues topic = topic(message.topic());
-        int chosen = topic.chosenQueue(message.queue(), key);
+        int chosen = Parts.chosenQueue(topic.topic, message, key);
         PendingSend send;
         ShardSender sender;
         synchronized (buffer) {
@@ -86,7 +103,8 @@ final class BatchingProducer implements Producer, Handles.Handle {
             }
             sender.checkAccepting();
             send = new PendingSend(nextSequence++);
-            sender.add(queue.batchFor(id, bytes), send, key, tag, headers, message.body());
+            OpenBatch batch = terms == null ? queue.batchFor(id, bytes) : queue.ownBatch(id, bytes, terms);
+            sender.add(batch, send, key, tag, headers, message.body());
             if (!sender.claimWriting()) {
                 return send;
             }
@@ -119,8 +137,8 @@ final class BatchingProducer implements Producer, Handles.Handle {
     private TopicQueues lookUp(String name) {
         Directory.Stamped<Topic> found;
         try {
-            found = cluster.lookup().topic(name);
-        } catch (FurrowException e) {
+            found = Parts.topic(cluster, name);
+        } catch (ApiException | FurrowException e) {
             topics.remove(name);
             throw e;
         }
@@ -167,6 +185,9 @@ final class BatchingProducer implements Producer, Handles.Handle {
 
     @Override
     public void close() {
+        if (checkBacks != null) {
+            checkBacks.close();
+        }
         synchronized (buffer) {
             closed = true;
         }
@@ -187,29 +208,5 @@ final class BatchingProducer implements Producer, Handles.Handle {
         if (interrupted) {
             Thread.currentThread().interrupt();
         }
-    }
-
-    /** Checks the limits, and returns the bytes that the message's parts take. */
-    private static int checkedBytes(Message message, byte @Nullable [] key, byte @Nullable [] tag, byte[] headers) {
-        int keyBytes = key == null ? 0 : key.length;
-        int tagBytes = tag == null ? 0 : tag.length;
-        Limits.checkBytes("the body", message.body().length, Limits.BODY_BYTES);
-        Limits.checkBytes("the key", keyBytes, Limits.KEY_BYTES);
-        Limits.checkBytes("the tag", tagBytes, Limits.TAG_BYTES);
-        Limits.checkBytes("the set of headers", headers.length, Limits.HEADERS_BYTES);
-        return message.body().length + keyBytes + tagBytes + headers.length;
-    }
-
-    private static byte[] headers(Message message) {
-        return message.headers().isEmpty() ? NO_HEADERS : Headers.encode(message.headers());
-    }
-
-    private static byte @Nullable [] utf8(@Nullable String text) {
-        return text == null ? null : text.getBytes(UTF_8);
-    }
-
-    private static SendException refusal(RuntimeException thrown) {
-        FurrowException cause = FurrowException.of(thrown);
-        return new SendException(cause.code(), cause.getMessage(), SendException.Outcome.REFUSED);
     }
 }

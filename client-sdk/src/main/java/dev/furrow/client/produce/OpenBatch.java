@@ -1,5 +1,7 @@
 package dev.furrow.client.produce;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.furrow.batch.BatchBuilder;
 import dev.furrow.batch.BatchMessage;
 import dev.furrow.batch.Compression;
@@ -7,6 +9,7 @@ import dev.furrow.client.SendException;
 import dev.furrow.client.SendReceipt;
 import dev.furrow.rpc.Buffers;
 import dev.furrow.v1.QueueBatch;
+import dev.furrow.v1.Remark;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
@@ -20,18 +23,23 @@ final class OpenBatch {
     private static final int MESSAGE_OVERHEAD_BYTES = 96;
 
     private static final int BATCH_OVERHEAD_BYTES = 256;
+    /** Below this, compressing a lone message costs much and saves little. */
+    private static final int LONE_COMPRESSED_BYTES = 512;
 
-    final TopicQueues.Queue queue;
+    final Destination queue;
 
     private final long producer;
     private final int reservedBytes;
+    private final @Nullable Terms terms;
     private final BatchBuilder builder;
     private @Nullable PendingSend first;
     private @Nullable PendingSend last;
     private int sizeBytes;
     private int chargedBytes;
 
-    OpenBatch(TopicQueues.Queue queue, long producer, int reservedBytes) {
+    /** With {@code terms}, it is for one message. */
+    OpenBatch(Destination queue, long producer, int reservedBytes, @Nullable Terms terms) {
+        this.terms = terms;
         this.queue = queue;
         this.producer = producer;
         this.reservedBytes = reservedBytes;
@@ -51,7 +59,8 @@ final class OpenBatch {
             last.next = send;
         }
         last = send;
-        sizeBytes = builder.sizeBytes();
+        sizeBytes = builder.sizeBytes()
+                + (terms == null ? 0 : terms.idempotencyKey().length());
         chargedBytes =
                 BATCH_OVERHEAD_BYTES + Math.max(reservedBytes, sizeBytes) + builder.count() * MESSAGE_OVERHEAD_BYTES;
     }
@@ -67,19 +76,26 @@ final class OpenBatch {
     }
 
     QueueBatch encode(Compression compression) {
-        return QueueBatch.newBuilder()
-                .setTopicId(queue.owner().topic.getId())
+        boolean small = terms != null && sizeBytes < LONE_COMPRESSED_BYTES;
+        QueueBatch.Builder batch = QueueBatch.newBuilder()
+                .setTopicId(queue.topic.getId())
                 .setQueue(queue.number)
-                .setBatch(Buffers.wrap(builder.build(compression)))
-                .build();
+                .setBatch(Buffers.wrap(builder.build(small ? Compression.NONE : compression)));
+        return (terms == null ? batch : terms.addTo(batch)).build();
     }
 
     void confirm(long firstOffset, long timeMillis) {
-        Place place = new Place(producer, queue.owner().topic.getName(), queue.number, timeMillis);
+        Place place = new Place(producer, queue.topic.getName(), queue.number, timeMillis);
         long offset = firstOffset;
         for (PendingSend send = first; send != null; send = send.unlink()) {
             send.complete(new Confirmed(place, send.sequence, offset++));
         }
+    }
+
+    /** Confirms its one message, which is held or a duplicate. */
+    void confirm(Remark remark, long offset, long timeMillis) {
+        PendingSend send = requireNonNull(first);
+        send.complete(new Remarked(queue, producer, send.sequence, offset, timeMillis, remark));
     }
 
     void fail(SendException failure) {

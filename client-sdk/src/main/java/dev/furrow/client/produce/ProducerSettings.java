@@ -3,10 +3,14 @@ package dev.furrow.client.produce;
 import static java.util.Objects.requireNonNull;
 
 import dev.furrow.batch.Compression;
+import dev.furrow.client.Checker;
 import dev.furrow.client.Producer;
 import dev.furrow.client.cluster.Checks;
 import dev.furrow.client.cluster.Cluster;
 import dev.furrow.client.cluster.Handles;
+import dev.furrow.client.hold.CheckBacks;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Builds producers. */
 public final class ProducerSettings implements Producer.Builder {
@@ -15,6 +19,8 @@ public final class ProducerSettings implements Producer.Builder {
     private Compression compression = Compression.NONE;
     private long bufferBytes = 32 << 20;
     private boolean stopOnFailure;
+    private @Nullable Checker checker;
+    private List<String> checked = List.of();
 
     public ProducerSettings(Cluster cluster, Handles handles) {
         this.cluster = cluster;
@@ -41,10 +47,23 @@ public final class ProducerSettings implements Producer.Builder {
     }
 
     @Override
+    public Producer.Builder checker(Checker checker, String... topics) {
+        this.checker = requireNonNull(checker, "checker");
+        checked = List.of(topics);
+        return this;
+    }
+
+    @Override
     public Producer build() {
+        checked.forEach(cluster.lookup()::topic);
+        CheckBacks checkBacks = checker == null ? null : new CheckBacks(cluster, checker, checked);
         BatchingProducer producer = new BatchingProducer(
-                cluster, handles, compression, new SendBuffer(bufferBytes, stopOnFailure, cluster.threads()));
-        handles.add(producer);
+                cluster,
+                handles,
+                compression,
+                new SendBuffer(bufferBytes, stopOnFailure, cluster.threads()),
+                checkBacks);
+        handles.add(producer, checkBacks == null ? () -> {} : checkBacks::start);
         return producer;
     }
 }

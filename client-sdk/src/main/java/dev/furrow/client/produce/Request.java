@@ -9,6 +9,7 @@ import dev.furrow.v1.Failure;
 import dev.furrow.v1.ProduceRequest;
 import dev.furrow.v1.ProduceResponse;
 import dev.furrow.v1.Refusal;
+import dev.furrow.v1.Remark;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
@@ -31,23 +32,29 @@ final class Request {
 
     /** Takes the oldest batches from {@code queued}, and at least one. */
     Request(Deque<OpenBatch> queued) {
-        stamp = queued.getFirst().queue.owner().stamp;
+        stamp = queued.getFirst().queue.stamp;
         do {
             OpenBatch batch = queued.removeFirst();
             batch.queue.closed(batch);
             batches.add(batch);
             sizeBytes += batch.sizeBytes();
             chargedBytes += batch.chargedBytes();
-            if (batch.queue.owner().stamp.getVersion() > stamp.getVersion()) {
-                stamp = batch.queue.owner().stamp;
+            if (batch.queue.stamp.getVersion() > stamp.getVersion()) {
+                stamp = batch.queue.stamp;
             }
         } while (!queued.isEmpty() && takes(queued.getFirst()));
+    }
+
+    /** Of an atomic write, which may have no batch. */
+    Request(CatalogStamp stamp, List<OpenBatch> batches) {
+        this.stamp = stamp;
+        this.batches.addAll(batches);
     }
 
     private boolean takes(OpenBatch batch) {
         return sizeBytes + batch.sizeBytes() <= TARGET_BYTES
                 && batches.size() < Limits.BATCHES_PER_REQUEST
-                && batch.queue.owner().stamp.getClusterId() == stamp.getClusterId();
+                && batch.queue.stamp.getClusterId() == stamp.getClusterId();
     }
 
     ProduceRequest encode(Compression compression, long session, long number) {
@@ -66,8 +73,12 @@ final class Request {
             SendException failure = new SendException(why.getCode(), why.getMessage(), SendException.Outcome.REFUSED);
             refusal.getBatchesList().forEach(index -> batches.get(index).fail(failure));
         }
+        Remark[] remarks = new Remark[batches.size()];
+        response.getRemarksList().forEach(remark -> remarks[remark.getBatch()] = remark);
         for (int i = 0; i < batches.size(); i++) {
-            if (response.getOffsets(i) >= 0) {
+            if (remarks[i] != null) {
+                batches.get(i).confirm(remarks[i], response.getOffsets(i), response.getTimeMillis());
+            } else if (response.getOffsets(i) >= 0) {
                 batches.get(i).confirm(response.getOffsets(i), response.getTimeMillis());
             }
         }

@@ -1,11 +1,9 @@
 package dev.furrow.client.produce;
 
 import dev.furrow.api.Placement;
-import dev.furrow.client.cluster.Checks;
 import dev.furrow.client.cluster.Directory;
 import dev.furrow.v1.CatalogStamp;
 import dev.furrow.v1.Topic;
-import java.util.OptionalInt;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
@@ -46,15 +44,6 @@ final class TopicQueues {
         return same;
     }
 
-    /** The queue that the caller or the key chose, or -1 if any will do. Needs no lock. */
-    int chosenQueue(OptionalInt asked, byte @Nullable [] key) {
-        if (asked.isPresent()) {
-            Checks.queue(topic, asked.getAsInt());
-            return asked.getAsInt();
-        }
-        return key == null ? -1 : Placement.queueOf(topic, key);
-    }
-
     Queue queue(int number) {
         Queue queue = queues[number];
         if (queue == null) {
@@ -91,32 +80,37 @@ final class TopicQueues {
     }
 
     /** One queue that has been sent to. */
-    final class Queue {
-        final int number;
+    final class Queue extends Destination {
         final ShardSender sender;
         private @Nullable OpenBatch open;
         /** What the next batch reserves. It follows the last one, so thin queues stay cheap. */
         private int expectedBytes;
 
         private Queue(int number, ShardSender sender) {
-            this.number = number;
+            super(TopicQueues.this.topic, TopicQueues.this.stamp, number);
             this.sender = sender;
-        }
-
-        TopicQueues owner() {
-            return TopicQueues.this;
         }
 
         OpenBatch batchFor(long producer, int messageBytes) {
             if (open == null || !open.fits(messageBytes)) {
                 int reserved = open == null ? expectedBytes : OpenBatch.TARGET_BYTES;
-                open = new OpenBatch(this, producer, Math.max(reserved, messageBytes));
+                open = new OpenBatch(this, producer, Math.max(reserved, messageBytes), null);
                 sender.enqueue(open);
             }
             return open;
         }
 
-        /** {@code batch} takes no more messages. */
+        /** A batch for one message. It ends the open batch, so that later messages stay behind it. */
+        OpenBatch ownBatch(long producer, int messageBytes, Terms terms) {
+            if (open != null) {
+                closed(open);
+            }
+            OpenBatch own = new OpenBatch(this, producer, messageBytes, terms);
+            sender.enqueue(own);
+            return own;
+        }
+
+        @Override
         void closed(OpenBatch batch) {
             if (open == batch) {
                 open = null;

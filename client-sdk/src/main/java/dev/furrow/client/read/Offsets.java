@@ -2,15 +2,12 @@ package dev.furrow.client.read;
 
 import dev.furrow.client.cluster.Cluster;
 import dev.furrow.client.cluster.Directory;
-import dev.furrow.client.cluster.Futures;
 import dev.furrow.v1.BrokerGrpc;
 import dev.furrow.v1.OffsetsRequest;
-import dev.furrow.v1.OffsetsResponse;
 import dev.furrow.v1.QueueOffsets;
 import dev.furrow.v1.Topic;
 import java.util.Comparator;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 
 /** Asks shards where a topic's queues stand. */
 public final class Offsets {
@@ -24,6 +21,14 @@ public final class Offsets {
                 .toList();
     }
 
+    /** The shards that hold a queue of any of {@code topics}. */
+    public static List<Integer> shardsOf(List<Topic> topics) {
+        return topics.stream()
+                .flatMap(topic -> shardsOf(topic).stream())
+                .distinct()
+                .toList();
+    }
+
     /** For each queue on {@code shards}, in order: its end, and its first offset at or after the time. Blocks. */
     public static List<QueueOffsets> at(
             Cluster cluster, Directory.Stamped<Topic> topic, List<Integer> shards, long timeMillis) {
@@ -32,11 +37,8 @@ public final class Offsets {
                 .setTopicId(topic.value().getId())
                 .setTimeMillis(timeMillis)
                 .build();
-        List<CompletableFuture<OffsetsResponse>> asked = shards.stream()
-                .map(shard -> cluster.call(shard, BrokerGrpc.getGetOffsetsMethod(), request))
-                .toList();
-        return asked.stream()
-                .flatMap(answer -> Futures.await(answer).getQueuesList().stream())
+        return cluster.callAll(shards, BrokerGrpc.getGetOffsetsMethod(), request).stream()
+                .flatMap(answer -> answer.getQueuesList().stream())
                 .sorted(Comparator.comparingInt(QueueOffsets::getQueue))
                 .toList();
     }

@@ -4,19 +4,34 @@ import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import dev.furrow.api.ApiException;
 import dev.furrow.client.Furrow;
 import dev.furrow.client.FurrowException;
+import dev.furrow.client.Lease;
 import dev.furrow.rpc.Statuses;
 import dev.furrow.v1.AckRequest;
 import dev.furrow.v1.AckResponse;
+import dev.furrow.v1.AtomicWriteRequest;
 import dev.furrow.v1.ErrorCode;
+import dev.furrow.v1.ExtendRequest;
+import dev.furrow.v1.ExtendResponse;
+import dev.furrow.v1.FailRequest;
+import dev.furrow.v1.FailResponse;
+import dev.furrow.v1.ListUndecidedRequest;
+import dev.furrow.v1.ListUndecidedResponse;
 import dev.furrow.v1.MessagingGrpc;
 import dev.furrow.v1.ReceiveRequest;
 import dev.furrow.v1.ReceiveResponse;
+import dev.furrow.v1.RejectRequest;
+import dev.furrow.v1.RejectResponse;
+import dev.furrow.v1.ReleaseRequest;
+import dev.furrow.v1.ReleaseResponse;
+import dev.furrow.v1.ResolveHandleRequest;
+import dev.furrow.v1.ResolveHandleResponse;
 import dev.furrow.v1.SendRequest;
 import dev.furrow.v1.SendResponse;
 import io.grpc.BindableService;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
+import java.util.List;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -67,14 +82,83 @@ public final class MessagingService implements BindableService, AutoCloseable {
 
             @Override
             public void ack(AckRequest request, StreamObserver<AckResponse> caller) {
+                settle(request, request.getReceiptsList(), caller, AckResponse.getDefaultInstance(), Lease::ack);
+            }
+
+            @Override
+            public void fail(FailRequest request, StreamObserver<FailResponse> caller) {
+                settle(
+                        request,
+                        request.getReceiptsList(),
+                        caller,
+                        FailResponse.getDefaultInstance(),
+                        lease -> request.hasDelay()
+                                ? lease.fail(request.getError(), Wire.duration(request.getDelay()))
+                                : lease.fail(request.getError()));
+            }
+
+            @Override
+            public void reject(RejectRequest request, StreamObserver<RejectResponse> caller) {
+                settle(
+                        request,
+                        request.getReceiptsList(),
+                        caller,
+                        RejectResponse.getDefaultInstance(),
+                        lease -> lease.reject(request.getReason()));
+            }
+
+            @Override
+            public void extend(ExtendRequest request, StreamObserver<ExtendResponse> caller) {
+                settle(
+                        request,
+                        request.getReceiptsList(),
+                        caller,
+                        ExtendResponse.getDefaultInstance(),
+                        lease -> lease.extend(Wire.duration(request.getLease())));
+            }
+
+            @Override
+            public void release(ReleaseRequest request, StreamObserver<ReleaseResponse> caller) {
+                settle(
+                        request,
+                        request.getReceiptsList(),
+                        caller,
+                        ReleaseResponse.getDefaultInstance(),
+                        Lease::release);
+            }
+
+            @Override
+            public void write(AtomicWriteRequest request, StreamObserver<SendResponse> caller) {
+                serve(sending, request, caller, cancelled -> Sends.write(furrow().atomic(), request));
+            }
+
+            @Override
+            public void resolve(ResolveHandleRequest request, StreamObserver<ResolveHandleResponse> caller) {
+                serve(consuming, request, caller, cancelled -> Decisions.resolve(furrow(), request));
+            }
+
+            @Override
+            public void listUndecided(ListUndecidedRequest request, StreamObserver<ListUndecidedResponse> caller) {
                 serve(
-                        consuming,
+                        sending,
                         request,
                         caller,
-                        cancelled -> furrow().ackReceipts(request.getReceiptsList())
-                                .thenApply(committed -> AckResponse.getDefaultInstance()));
+                        cancelled -> CompletableFuture.completedFuture(Decisions.list(furrow(), request)));
             }
         });
+    }
+
+    private <R> void settle(
+            com.google.protobuf.Message request,
+            List<String> receipts,
+            StreamObserver<R> caller,
+            R response,
+            Function<Lease, CompletableFuture<Void>> how) {
+        serve(
+                consuming,
+                request,
+                caller,
+                cancelled -> how.apply(furrow().receipts(receipts)).thenApply(committed -> response));
     }
 
     /** {@code work} is given a future that completes if the caller goes away before it has the answer. */

@@ -5,36 +5,27 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import com.google.common.cache.RemovalNotification;
-import com.google.common.math.LongMath;
 import com.google.common.util.concurrent.UncheckedExecutionException;
 import com.google.protobuf.CodedOutputStream;
-import com.google.protobuf.Timestamp;
-import com.google.protobuf.UnsafeByteOperations;
 import dev.furrow.api.ApiException;
 import dev.furrow.api.Limits;
 import dev.furrow.client.Delivery;
 import dev.furrow.client.Furrow;
 import dev.furrow.client.FurrowException;
 import dev.furrow.client.PullConsumer;
+import dev.furrow.v1.Filter;
 import dev.furrow.v1.IncomingMessage;
 import dev.furrow.v1.ReceiveRequest;
 import dev.furrow.v1.ReceiveResponse;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 
-/** Translates {@code Receive}, with one pull consumer for each group and topic in recent use. */
+/** Translates {@code Receive}, with one pull consumer for each group, topic and filter in recent use. */
 final class Receives {
-    private static final int MESSAGES_MAX = 10_000;
-    /** What a gRPC client accepts unless it is told otherwise. */
-    private static final int RESPONSE_BYTES = 4 << 20;
-
     private static final int CONSUMERS_MAX = 10_000;
     private static final Duration LEASE = Duration.ofSeconds(30);
 
@@ -42,7 +33,7 @@ final class Receives {
     private final Executor executor;
     private final Cache<Source, PullConsumer> consumers;
 
-    private record Source(String group, String topic) {}
+    private record Source(String group, String topic, Filter filter) {}
 
     /** {@code executor} runs what may block. */
     Receives(Supplier<Furrow> furrow, Executor executor) {
@@ -67,14 +58,14 @@ final class Receives {
 
     @SuppressWarnings("FutureReturnValueIgnored") // A release that fails only leaves its lease to run out.
     private CompletableFuture<ReceiveResponse> attempt(ReceiveRequest request, CompletableFuture<Void> cancelled) {
-        Duration wait = duration(request.getWait());
+        Duration wait = Wire.duration(request.getWait());
         if (wait.isNegative() || wait.compareTo(Limits.WAIT_MAX) > 0) {
             throw ApiException.invalid("a wait must be from 0s to 60s");
         }
-        Duration lease = request.hasLease() ? duration(request.getLease()) : LEASE;
+        Duration lease = request.hasLease() ? Wire.duration(request.getLease()) : LEASE;
         Limits.checkLease(lease);
-        int max = (int) Math.max(1, Math.min(MESSAGES_MAX, Integer.toUnsignedLong(request.getMaxMessages())));
-        Source source = new Source(request.getGroup(), request.getTopic());
+        int max = (int) Math.max(1, Math.min(Wire.MESSAGES_MAX, Integer.toUnsignedLong(request.getMaxMessages())));
+        Source source = new Source(request.getGroup(), request.getTopic(), request.getFilter());
         PullConsumer consumer = consumer(source);
         CompletableFuture<List<Delivery>> received = consumer.receiveAsync(max, wait, lease);
         cancelled.thenRun(() -> received.cancel(false));
@@ -99,6 +90,8 @@ final class Receives {
                     () -> furrow.get()
                             .consumer(source.group())
                             .topic(source.topic())
+                            .tags(source.filter().getTagsList())
+                            .where(source.filter().getSql())
                             .pull());
         } catch (ExecutionException | UncheckedExecutionException e) {
             throw FurrowException.of(requireNonNull(e.getCause()));
@@ -119,7 +112,7 @@ final class Receives {
         for (Delivery delivery : deliveries) {
             IncomingMessage message = incoming(delivery);
             bytes += CodedOutputStream.computeMessageSize(ReceiveResponse.MESSAGES_FIELD_NUMBER, message);
-            if (bytes > RESPONSE_BYTES && response.getMessagesCount() > 0) {
+            if (bytes > Wire.RESPONSE_BYTES && response.getMessagesCount() > 0) {
                 break;
             }
             response.addMessages(message);
@@ -128,25 +121,11 @@ final class Receives {
     }
 
     private static IncomingMessage incoming(Delivery delivery) {
-        Instant time = delivery.time();
-        IncomingMessage.Builder message = IncomingMessage.newBuilder()
-                .setId(delivery.id())
-                .setTopic(delivery.topic())
-                .setQueue(delivery.queue())
+        return Wire.incoming(delivery)
                 .setOffset(delivery.offset())
-                .setTime(
-                        Timestamp.newBuilder().setSeconds(time.getEpochSecond()).setNanos(time.getNano()))
-                .putAllHeaders(delivery.headers())
-                .setBody(UnsafeByteOperations.unsafeWrap(delivery.body()))
                 .setAttempt(delivery.attempt())
-                .setReceipt(delivery.receipt());
-        Optional.ofNullable(delivery.key()).ifPresent(message::setKey);
-        Optional.ofNullable(delivery.tag()).ifPresent(message::setTag);
-        return message.build();
-    }
-
-    /** Saturates, so that an absurd value is refused for its range. */
-    private static Duration duration(com.google.protobuf.Duration given) {
-        return Duration.ofNanos(LongMath.saturatedAdd(TimeUnit.SECONDS.toNanos(given.getSeconds()), given.getNanos()));
+                .setReceipt(delivery.receipt())
+                .setInTurn(delivery.inTurn())
+                .build();
     }
 }

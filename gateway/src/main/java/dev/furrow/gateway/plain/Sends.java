@@ -1,11 +1,14 @@
 package dev.furrow.gateway.plain;
 
 import dev.furrow.api.ApiException;
+import dev.furrow.client.AtomicWrite;
 import dev.furrow.client.FurrowException;
 import dev.furrow.client.Message;
 import dev.furrow.client.Producer;
 import dev.furrow.client.SendException;
 import dev.furrow.client.SendReceipt;
+import dev.furrow.client.Transaction;
+import dev.furrow.v1.AtomicWriteRequest;
 import dev.furrow.v1.ErrorCode;
 import dev.furrow.v1.Failure;
 import dev.furrow.v1.OutgoingMessage;
@@ -14,13 +17,11 @@ import dev.furrow.v1.SendResponse;
 import dev.furrow.v1.SendResult;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
-/** Translates {@code Send}. */
+/** Translates {@code Send} and {@code Write}. */
 final class Sends {
-    /** Keeps the response within gRPC's default limit. */
-    private static final int MESSAGES_MAX = 10_000;
-
     private Sends() {}
 
     /** May block. One message that breaks a limit refuses the whole request, before any is sent. */
@@ -29,26 +30,53 @@ final class Sends {
         if (count == 0) {
             throw new FurrowException(ErrorCode.INVALID_REQUEST, "the request has no messages");
         }
-        if (count > MESSAGES_MAX) {
-            throw new FurrowException(
-                    ErrorCode.TOO_LARGE, "the request has " + count + " messages, over the limit of " + MESSAGES_MAX);
-        }
+        checkCount(count);
         List<Message> messages = request.getMessagesList().stream()
                 .map(outgoing -> message(request.getTopic(), outgoing))
                 .toList();
         messages.forEach(producer::check);
         List<CompletableFuture<SendResult>> results = new ArrayList<>();
         CompletableFuture<SendReceipt> sent = null;
-        for (Message message : messages) {
+        for (int i = 0; i < count; i++) {
             // After a refusal the rest share it, so that a queue stores a prefix of the request.
             if (sent == null || !isRefused(sent)) {
-                sent = producer.send(message);
+                sent = request.getMessages(i).getTransaction()
+                        ? producer.prepare(messages.get(i)).thenApply(Transaction::receipt)
+                        : producer.send(messages.get(i));
             }
             results.add(sent.thenApply(Sends::confirmed).exceptionally(Sends::failed));
         }
         return CompletableFuture.allOf(results.toArray(CompletableFuture<?>[]::new))
                 .thenApply(all ->
                         response(results.stream().map(CompletableFuture::join).toList()));
+    }
+
+    /** May block. */
+    static CompletableFuture<SendResponse> write(AtomicWrite write, AtomicWriteRequest request) {
+        checkCount(request.getSendsList().stream()
+                .mapToInt(SendRequest::getMessagesCount)
+                .sum());
+        for (SendRequest send : request.getSendsList()) {
+            for (OutgoingMessage outgoing : send.getMessagesList()) {
+                if (outgoing.getTransaction()) {
+                    throw ApiException.invalid("an atomic write cannot hold a transaction: prepare that by Send");
+                }
+                write.send(message(send.getTopic(), outgoing));
+            }
+        }
+        request.getReceiptsList().forEach(write::ackReceipt);
+        return write.commit()
+                .thenApply(receipts -> SendResponse.newBuilder()
+                        .addAllResults(receipts.stream().map(Sends::confirmed).toList())
+                        .build());
+    }
+
+    private static void checkCount(int count) {
+        if (count > Wire.MESSAGES_MAX) {
+            throw new FurrowException(
+                    ErrorCode.TOO_LARGE,
+                    "the request has " + count + " messages, over the limit of " + Wire.MESSAGES_MAX);
+        }
     }
 
     private static boolean isRefused(CompletableFuture<SendReceipt> sent) {
@@ -61,19 +89,29 @@ final class Sends {
         Message.Builder message = Message.to(topic)
                 .key(outgoing.hasKey() ? outgoing.getKey() : null)
                 .tag(outgoing.hasTag() ? outgoing.getTag() : null)
+                .idempotencyKey(outgoing.hasIdempotencyKey() ? outgoing.getIdempotencyKey() : null)
                 .headers(outgoing.getHeadersMap());
         if (outgoing.hasQueue()) {
             message.queue(outgoing.getQueue());
+        }
+        if (outgoing.hasDelay()) {
+            message.delay(Wire.duration(outgoing.getDelay()));
+        }
+        if (outgoing.hasDeliverAt()) {
+            message.deliverAt(Wire.instant(outgoing.getDeliverAt()));
         }
         return message.body(outgoing.getBody().toByteArray());
     }
 
     private static SendResult confirmed(SendReceipt receipt) {
-        return SendResult.newBuilder()
+        SendResult.Builder result = SendResult.newBuilder()
                 .setId(receipt.id())
                 .setQueue(receipt.queue())
-                .setOffset(receipt.offset())
-                .build();
+                .setOffset(Math.max(0, receipt.offset()))
+                .setDuplicate(receipt.isDuplicate());
+        Optional.ofNullable(receipt.handle()).ifPresent(result::setHandle);
+        Optional.ofNullable(receipt.due()).map(Wire::timestamp).ifPresent(result::setDue);
+        return result.build();
     }
 
     private static SendResult failed(Throwable thrown) {
