@@ -17,7 +17,7 @@ import java.util.List;
  * @param dataDir gets the folders {@code log/} and {@code state/}
  * @param bind the gRPC port; in a one-broker shard, port 0 picks a free one
  * @param advertised where clients are sent; when empty, to the bound address
- * @param raftPort on the host of {@code bind}; unused in a one-broker shard
+ * @param raftPort on the host of {@code bind}, with the next port too; unused in a one-broker shard
  * @param members every broker of the shard, this one included; may be empty for a one-broker shard
  */
 public record BrokerConfig(
@@ -52,7 +52,7 @@ public record BrokerConfig(
         checkArgument(names.stream().distinct().count() == names.size(), "the members %s repeat a name", names);
         checkArgument(names.isEmpty() || names.contains(name), "the members %s must include %s", names, name);
         checkArgument(
-                names.size() <= 1 || (bind.port() > 0 && raftPort > 0 && raftPort <= 0xFFFF),
+                names.size() <= 1 || (bind.port() > 0 && raftPort > 0 && raftPort < 0xFFFF),
                 "a broker of a replicated shard needs fixed gRPC and Raft ports");
     }
 

@@ -49,7 +49,7 @@ final class TestShard implements AutoCloseable {
         this.flush = flush;
         for (int i = 0; i < size; i++) {
             members.add(new Member("broker-" + i, new Address("127.0.0.1", freePort())));
-            raftPorts.add(freePort());
+            raftPorts.add(freePorts());
         }
     }
 
@@ -154,6 +154,12 @@ final class TestShard implements AutoCloseable {
         return await().pollDelay(Duration.ZERO)
                 .pollInterval(Duration.ofMillis(20))
                 .atMost(Duration.ofSeconds(40));
+    }
+
+    /** The first of two free ports in a row. */
+    private static int freePorts() {
+        int first = freePort();
+        return freePort() == first + 1 ? first : freePorts();
     }
 
     private static int freePort() {

@@ -7,6 +7,11 @@ import io.grpc.Server;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.netty.NettyChannelBuilder;
 import io.grpc.netty.NettyServerBuilder;
+import io.netty.buffer.ByteBufAllocator;
+import io.netty.buffer.PooledByteBufAllocator;
+import io.netty.channel.AdaptiveRecvByteBufAllocator;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.RecvByteBufAllocator;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.List;
@@ -24,12 +29,20 @@ public final class Transport {
 
     private static final int STOP_SECONDS = 10;
 
+    /** Chunks of 16 MiB. With gRPC's 2 MiB, a busy stream has the pool free and zero chunks all the time. */
+    private static final ByteBufAllocator BUFFERS = new PooledByteBufAllocator(
+            true, 1, PooledByteBufAllocator.defaultNumDirectArena() / 2 + 1, 8192, 11, 256, 64, false);
+
+    private static final RecvByteBufAllocator READS = new AdaptiveRecvByteBufAllocator(512, 4096, 256 << 10);
+
     private Transport() {}
 
     public static ManagedChannel channel(Address address) {
         return NettyChannelBuilder.forAddress(address.host(), address.port())
                 .usePlaintext()
                 .directExecutor()
+                .withOption(ChannelOption.ALLOCATOR, BUFFERS)
+                .withOption(ChannelOption.RECVBUF_ALLOCATOR, READS)
                 .disableRetry()
                 .disableServiceConfigLookUp()
                 .flowControlWindow(WINDOW_BYTES)
@@ -45,6 +58,8 @@ public final class Transport {
             return NettyServerBuilder.forAddress(new InetSocketAddress(address.host(), address.port()))
                     .directExecutor()
                     .flowControlWindow(WINDOW_BYTES)
+                    .withChildOption(ChannelOption.ALLOCATOR, BUFFERS)
+                    .withChildOption(ChannelOption.RECVBUF_ALLOCATOR, READS)
                     .maxInboundMessageSize(Limits.REQUEST_BYTES)
                     .keepAliveTime(3 * KEEPALIVE_SECONDS, TimeUnit.SECONDS)
                     .permitKeepAliveTime(KEEPALIVE_SECONDS / 2, TimeUnit.SECONDS)

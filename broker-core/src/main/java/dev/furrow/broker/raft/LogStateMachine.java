@@ -1,15 +1,11 @@
 package dev.furrow.broker.raft;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.furrow.broker.replica.Leadership;
-import dev.furrow.store.DamageException;
 import dev.furrow.store.FlushMode;
 import dev.furrow.store.log.CommitLog;
 import dev.furrow.store.log.EntryRef;
 import dev.furrow.store.log.Flusher;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.Collection;
 import java.util.concurrent.CompletableFuture;
 import org.apache.ratis.proto.RaftProtos.LogEntryProto;
@@ -32,9 +28,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns Ratis's callbacks into calls on the {@link RaftedLog}. */
 final class LogStateMachine extends BaseStateMachine {
-    /** Takes an index and writes nothing, which makes Ratis look at its followers again. */
-    static final Message NO_OP = () -> ByteString.EMPTY;
-
     private static final CompletableFuture<Void> DONE = CompletableFuture.completedFuture(null);
 
     /** An entry on its way from the sequencer into Ratis. It never leaves this process as such. */
@@ -88,16 +81,14 @@ final class LogStateMachine extends BaseStateMachine {
         if (message instanceof Submission submission) {
             return transaction.setStateMachineData(submission.bytes).build();
         }
-        return message == NO_OP
-                ? transaction.build()
-                : transaction.build().setException(new IOException("only the broker itself appends to its log"));
+        return transaction.build().setException(new IOException("only the broker itself appends to its log"));
     }
 
     /** Runs under the locks that guard the term and the log's end, so a stale sequencer can never slip an entry in. */
     @Override
     public TransactionContext preAppendTransaction(TransactionContext transaction) throws IOException {
         if (transaction.getClientRequest().getMessage() instanceof Submission submission) {
-            long term = division().getInfo().getCurrentTerm();
+            long term = getServer().join().getDivision(getGroupId()).getInfo().getCurrentTerm();
             if (submission.leadership.isOver()
                     || submission.leadership.term() != term
                     || submission.entry.position() != log.end()) {
@@ -123,26 +114,6 @@ final class LogStateMachine extends BaseStateMachine {
     @Override
     public CompletableFuture<Void> truncate(long index) {
         return attempt(() -> rafted.truncate(index));
-    }
-
-    /** Ratis keeps the result for an unknown time, so it must not be a slice of a mapping. */
-    @Override
-    public CompletableFuture<ByteString> read(LogEntryProto entry, @Nullable TransactionContext transaction) {
-        RaftClientRequest request = transaction == null ? null : transaction.getClientRequest();
-        if (request != null && request.getMessage() instanceof Submission submission) {
-            return CompletableFuture.completedFuture(submission.bytes);
-        }
-        Point applied = rafted.applied();
-        try {
-            byte[] bytes = log.copy(requireNonNull(Point.target(entry)));
-            return CompletableFuture.completedFuture(UnsafeByteOperations.unsafeWrap(bytes));
-        } catch (IOException e) {
-            // A former leader may be interrupted, or be reading an entry that has just been replaced.
-            if (e instanceof DamageException && entry.getIndex() <= applied.index() && isCurrent(entry)) {
-                host.onFault(e);
-            }
-            throw new UncheckedIOException(e);
-        }
     }
 
     // Committing
@@ -199,18 +170,6 @@ final class LogStateMachine extends BaseStateMachine {
     @Override
     public void notifyLogFailed(Throwable cause, @Nullable LogEntryProto entry) {
         host.onFault(cause);
-    }
-
-    private boolean isCurrent(LogEntryProto entry) {
-        try {
-            return division().getRaftLog().contains(TermIndex.valueOf(entry));
-        } catch (IOException closed) {
-            return false;
-        }
-    }
-
-    private RaftServer.Division division() throws IOException {
-        return getServer().join().getDivision(getGroupId());
     }
 
     private static ByteString data(LogEntryProto entry) {

@@ -54,7 +54,7 @@ record Point(long term, long index, EntryRef entry) implements SnapshotInfo {
         return EntryRef.getFrom(encoded.asReadOnlyByteBuffer());
     }
 
-    /** The CommitLog entry that a Raft entry points to. Configurations and no-ops point to none. */
+    /** The CommitLog entry that a Raft entry points to. Configurations point to none. */
     static @Nullable EntryRef target(LogEntryProto raftEntry) {
         ByteBuffer data = raftEntry.getStateMachineLogEntry().getLogData().asReadOnlyByteBuffer();
         return data.hasRemaining() ? EntryRef.getFrom(data) : null;

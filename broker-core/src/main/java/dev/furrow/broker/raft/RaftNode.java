@@ -19,6 +19,11 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.ratis.conf.Parameters;
 import org.apache.ratis.grpc.GrpcConfigKeys;
+import org.apache.ratis.proto.RaftProtos.AppendEntriesReplyProto;
+import org.apache.ratis.proto.RaftProtos.AppendEntriesRequestProto;
+import org.apache.ratis.proto.RaftProtos.InstallSnapshotReplyProto;
+import org.apache.ratis.proto.RaftProtos.InstallSnapshotRequestProto;
+import org.apache.ratis.proto.RaftProtos.RaftRpcRequestProto;
 import org.apache.ratis.protocol.ClientId;
 import org.apache.ratis.protocol.Message;
 import org.apache.ratis.protocol.RaftClientAsynchronousProtocol;
@@ -32,7 +37,7 @@ import org.apache.ratis.protocol.SetConfigurationRequest;
 import org.apache.ratis.server.DivisionInfo;
 import org.apache.ratis.server.RaftConfiguration;
 import org.apache.ratis.server.RaftServer;
-import org.apache.ratis.server.raftlog.RaftLog;
+import org.apache.ratis.server.protocol.RaftServerAsynchronousProtocol;
 import org.apache.ratis.server.storage.RaftStorage;
 import org.apache.ratis.thirdparty.com.google.protobuf.UnsafeByteOperations;
 import org.apache.ratis.util.ExitUtils;
@@ -49,19 +54,22 @@ final class RaftNode implements Closeable {
     private final RaftGroupId groupId;
     private final ClientId clientId = ClientId.randomId();
     private final AtomicLong callIds = new AtomicLong();
+    /** Of the one sequencer that runs at a time. Ratis has copied it into the log when a submit returns. */
+    private ByteBuffer staging = ByteBuffer.allocateDirect(0);
+
+    private boolean closed;
 
     /** Starts Ratis. A broker that is no founder starts outside the group, and waits for the leader to add it. */
-    RaftNode(Identity identity, RaftSettings settings, LogStateMachine machine) throws IOException {
+    RaftNode(Identity identity, RaftSettings settings, LogStateMachine machine, LaneRpc.Source source)
+            throws IOException {
         ExitUtils.disableSystemExit();
         groupId = groupId(identity);
         boolean founder = identity.getFoundersList().contains(member(identity));
         List<RaftMember> peers = founder ? identity.getFoundersList() : List.of();
-        CompletableFuture<RaftLog> raftLog = new CompletableFuture<>();
-        DurableReplies replies = new DurableReplies(
-                () -> raftLog.isDone() ? raftLog.join().getFlushIndex() : RaftLog.INVALID_LOG_INDEX,
-                currentFolder(identity, settings));
+        DurableVotes votes = new DurableVotes(currentFolder(identity, settings));
         Parameters parameters = new Parameters();
-        GrpcConfigKeys.Server.setServicesCustomizer(parameters, (builder, types) -> builder.intercept(replies));
+        GrpcConfigKeys.Server.setServicesCustomizer(parameters, (builder, types) -> builder.intercept(votes));
+        source.addTo(parameters);
         server = RaftServer.newBuilder()
                 .setServerId(RaftPeerId.valueOf(peerId(identity)))
                 .setGroup(RaftGroup.valueOf(
@@ -74,7 +82,6 @@ final class RaftNode implements Closeable {
         try {
             server.start();
             division = server.getDivision(groupId);
-            raftLog.complete(division.getRaftLog());
         } catch (IOException | RuntimeException e) {
             server.close();
             throw new IOException("cannot start Raft in " + settings.folder() + ": " + e.getMessage(), e);
@@ -136,8 +143,11 @@ final class RaftNode implements Closeable {
 
     /** A {@link Leadership.Writer}. Ratis has written the entry, or refused it, by the time this returns. */
     EntryRef write(Leadership leadership, EntryDraft draft, EntryRef previous) {
-        byte[] bytes = new byte[draft.length()];
-        EntryRef entry = draft.writeTo(ByteBuffer.wrap(bytes), previous);
+        if (staging.capacity() < draft.length()) {
+            staging = ByteBuffer.allocateDirect(draft.length() + draft.length() / 2);
+        }
+        ByteBuffer bytes = staging.slice(0, draft.length());
+        EntryRef entry = draft.writeTo(bytes, previous);
         // Ratis goes on with later requests after it refuses one, so the first refusal ends the leadership.
         var unused = submit(new LogStateMachine.Submission(leadership, entry, UnsafeByteOperations.unsafeWrap(bytes)))
                 .whenComplete((reply, error) -> {
@@ -154,13 +164,8 @@ final class RaftNode implements Closeable {
      */
     void bringIn(Identity recovering) {
         List<String> voters = voters();
-        if (voters.contains(peerId(recovering))) {
-            // An idle leader does not notice that a follower has lost the end of its log.
-            var unused = submit(LogStateMachine.NO_OP);
-            return;
-        }
         List<RaftPeer> peers = new ArrayList<>(division.getRaftConf().getCurrentPeers());
-        if (voters.isEmpty()) {
+        if (voters.isEmpty() || voters.contains(peerId(recovering))) {
             return;
         }
         if (peers.removeIf(peer -> nameOf(peer.getId().toString()).equals(recovering.getName()))) {
@@ -168,6 +173,34 @@ final class RaftNode implements Closeable {
         } else if (recovering.getFoundersCount() > 0) { // It has started Ratis.
             peers.add(peer(member(recovering)));
             reconfigure(peers, "add " + recovering.getName());
+        }
+    }
+
+    /** Ratis has stored the entries when this returns, and the result completes when they are flushed. */
+    synchronized CompletableFuture<AppendEntriesReplyProto> onAppend(AppendEntriesRequestProto request)
+            throws IOException {
+        checkAddressee(request.getServerRequest());
+        return ((RaftServerAsynchronousProtocol) division)
+                .appendEntriesAsync(request)
+                .thenApply(reply -> {
+                    // Ratis confirms an entry that it is sent again at once, though its first write may not be flushed
+                    // yet.
+                    if (reply.getMatchIndex() > division.getRaftLog().getFlushIndex()) {
+                        throw new IllegalStateException("index " + reply.getMatchIndex() + " is not flushed");
+                    }
+                    return reply;
+                });
+    }
+
+    synchronized InstallSnapshotReplyProto onBehind(InstallSnapshotRequestProto request) throws IOException {
+        checkAddressee(request.getServerRequest());
+        return server.installSnapshot(request);
+    }
+
+    /** Ratis does not check this, and a broker that lost its disk still has its former self's address. */
+    private void checkAddressee(RaftRpcRequestProto request) throws IOException {
+        if (closed || !request.getReplyId().equals(server.getId().toByteString())) {
+            throw new IOException("the request is for a Raft peer that is gone");
         }
     }
 
@@ -208,5 +241,8 @@ final class RaftNode implements Closeable {
     @Override
     public void close() throws IOException {
         server.close();
+        synchronized (this) {
+            closed = true; // An append that was under way has now left the log.
+        }
     }
 }

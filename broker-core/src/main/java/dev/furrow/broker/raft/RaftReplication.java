@@ -51,6 +51,7 @@ public final class RaftReplication implements Replication, LogStateMachine.Host,
     private final Listener listener;
     private final Set<String> peerNames;
     private final Peers peers;
+    private final LaneServer lanes;
     private final Flusher flusher;
     private final Loop watcher = new Loop("furrow-raft-watcher", this::watch, this::onFault);
     private final Loop joiner = new Loop("furrow-raft-joiner", this::join, this::onFault);
@@ -85,6 +86,7 @@ public final class RaftReplication implements Replication, LogStateMachine.Host,
         checkPortIsFree(settings.bind());
         SealedFile.syncFolder(Files.createDirectories(settings.folder()).resolveSibling(""));
         rafted = reconcile();
+        lanes = new LaneServer(Lane.addressOf(settings.bind()), () -> node);
         flusher = new Flusher(log, position -> {}, listener::onFault);
         this.peers = new Peers(peers);
         peerNames = Set.copyOf(peers.keySet());
@@ -108,6 +110,7 @@ public final class RaftReplication implements Replication, LogStateMachine.Host,
     public void start() {
         listener.onCommit(rafted.applied().entry().end());
         flusher.start();
+        lanes.start();
         watcher.start();
         joiner.start();
     }
@@ -175,7 +178,11 @@ public final class RaftReplication implements Replication, LogStateMachine.Host,
             return 0;
         }
         if (node == null) {
-            node = new RaftNode(self, settings, new LogStateMachine(rafted, log, flusher, settings.flush(), this));
+            node = new RaftNode(
+                    self,
+                    settings,
+                    new LogStateMachine(rafted, log, flusher, settings.flush(), this),
+                    new LaneRpc.Source(log, this::onFault));
             watcher.wake();
         }
         // Under load the leader is always a little ahead, so the goal is where it stood a moment ago.
@@ -277,7 +284,8 @@ public final class RaftReplication implements Replication, LogStateMachine.Host,
         watcher.close();
         rafted.endLeadership();
         peerCalls.shutdown();
-        try (flusher) {
+        try (flusher;
+                lanes) {
             RaftNode running = node;
             if (running != null) {
                 running.close();

@@ -6,6 +6,7 @@ import dev.furrow.store.FlushMode;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import org.apache.ratis.RaftConfigKeys;
 import org.apache.ratis.conf.RaftProperties;
 import org.apache.ratis.grpc.GrpcConfigKeys;
 import org.apache.ratis.server.RaftServerConfigKeys;
@@ -41,11 +42,8 @@ public record RaftSettings(Path folder, Address bind, FlushMode flush, int keptE
         GrpcConfigKeys.Server.setHost(properties, bind.host());
         GrpcConfigKeys.Server.setPort(properties, bind.port());
         GrpcConfigKeys.setMessageSizeMax(properties, SizeInBytes.valueOf(ENTRY_LIMIT.getSize() + (1 << 20)));
-        GrpcConfigKeys.setFlowControlWindow(properties, SizeInBytes.valueOf("16MB"));
         Log.Appender.setBufferByteLimit(properties, ENTRY_LIMIT);
-        Log.Appender.setWaitTimeMin(properties, TimeDuration.ZERO);
-        // The default backs off to 5 s, in which a follower that has just returned would call an election.
-        Log.Appender.setRetryPolicy(properties, "1ms,10,100ms," + Integer.MAX_VALUE / 2);
+        RaftConfigKeys.Rpc.setType(properties, new LaneRpc());
     }
 
     private static void setElections(RaftProperties properties) {

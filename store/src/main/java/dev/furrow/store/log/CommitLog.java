@@ -179,18 +179,15 @@ public final class CommitLog implements Closeable {
         return bytes.limit(entry.length());
     }
 
-    /** A checked copy of an entry. */
-    public byte[] copy(EntryRef entry) throws IOException {
-        try (Segment segment = segments.pin(entry.position())) {
-            byte[] bytes = new byte[entry.length()];
-            if (entry.end() <= segment.limit()) {
-                segment.slice(entry.position(), entry.length()).get(bytes);
+    /** An entry in its pinned segment. It is checked unless it is hot. */
+    public ByteBuffer entry(EntryRef entry, Segment segment) throws IOException {
+        if (entry.end() <= segment.limit()) {
+            ByteBuffer bytes = segment.slice(entry.position(), entry.length());
+            if (isHot(entry.position()) || Entry.isIntact(bytes, entry)) {
+                return bytes;
             }
-            if (!entry.equals(Entry.check(ByteBuffer.wrap(bytes), entry.position()))) {
-                throw badEntry(segment, entry.position());
-            }
-            return bytes;
         }
+        throw badEntry(segment, entry.position());
     }
 
     /** Whether the log holds {@code entry}, intact. */

@@ -83,6 +83,11 @@ public final class Entry {
         return entry != null && bytes.getInt(PREVIOUS_AT) == previous.crc() ? entry : null;
     }
 
+    /** Whether {@code bytes} start with that very entry, undamaged. */
+    public static boolean isIntact(ByteBuffer bytes, EntryRef entry) {
+        return entry.equals(check(bytes, entry.position()));
+    }
+
     public static EntryRef ref(ByteBuffer entry) {
         return new EntryRef(entry.getLong(POSITION_AT), entry.getInt(LENGTH_AT), entry.getInt(0));
     }

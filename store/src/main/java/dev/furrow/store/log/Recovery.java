@@ -58,7 +58,7 @@ final class Recovery {
         }
         try (Segment segment = segments.pin(entry.position())) {
             return entry.end() <= segment.limit()
-                    && entry.equals(Entry.check(segment.slice(entry.position(), entry.length()), entry.position()));
+                    && Entry.isIntact(segment.slice(entry.position(), entry.length()), entry);
         }
     }
 }

@@ -134,13 +134,13 @@ class CommitLogTest {
         try (CommitLog leader = CommitLog.open(folder, CONFIG);
                 CommitLog follower = CommitLog.open(other, new LogConfig(FlushMode.SYNC, AppendMode.CHANNEL, 5000))) {
             List<EntryRef> written = append(leader, 30);
-            byte[] damaged = leader.copy(written.get(0));
+            byte[] damaged = copy(leader, written.get(0));
             damaged[500] ^= 1;
 
             assertThatIOException().isThrownBy(() -> follower.append(ByteBuffer.wrap(damaged)));
-            assertThatIOException().isThrownBy(() -> follower.append(ByteBuffer.wrap(leader.copy(written.get(1)))));
+            assertThatIOException().isThrownBy(() -> follower.append(ByteBuffer.wrap(copy(leader, written.get(1)))));
             for (EntryRef entry : written) {
-                follower.append(ByteBuffer.wrap(leader.copy(entry)));
+                follower.append(ByteBuffer.wrap(copy(leader, entry)));
             }
             assertThat(entries(follower)).isEqualTo(written);
         }
@@ -157,6 +157,14 @@ class CommitLogTest {
         }
         try (pinned) {
             assertThat(Entry.check(pinned.from(0), 0)).isEqualTo(first);
+        }
+    }
+
+    private static byte[] copy(CommitLog log, EntryRef entry) throws IOException {
+        try (Segment segment = log.pin(entry.position())) {
+            byte[] bytes = new byte[entry.length()];
+            log.entry(entry, segment).get(bytes);
+            return bytes;
         }
     }
 

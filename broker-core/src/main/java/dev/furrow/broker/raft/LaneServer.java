@@ -1,0 +1,149 @@
+package dev.furrow.broker.raft;
+
+import dev.furrow.rpc.Address;
+import dev.furrow.rpc.Transport;
+import dev.furrow.store.log.Entry;
+import dev.furrow.store.log.EntryRef;
+import java.io.Closeable;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
+import org.apache.ratis.proto.RaftProtos.AppendEntriesReplyProto;
+import org.apache.ratis.proto.RaftProtos.AppendEntriesRequestProto;
+import org.apache.ratis.proto.RaftProtos.InstallSnapshotRequestProto;
+import org.apache.ratis.proto.RaftProtos.LogEntryProto;
+import org.apache.ratis.proto.RaftProtos.StateMachineEntryProto;
+import org.apache.ratis.thirdparty.com.google.protobuf.UnsafeByteOperations;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The follower's side of {@link Lane}s. Each has a thread, which hands requests to Ratis in the order that they came. */
+final class LaneServer implements Closeable {
+    private static final Logger LOG = LoggerFactory.getLogger(LaneServer.class);
+    /** One is in use. The others are of former leaders that vanished without closing them, so the oldest goes. */
+    private static final int MAX_LANES = 8;
+
+    private final ServerSocketChannel listener;
+    private final Supplier<@Nullable RaftNode> node;
+    private final Deque<Lane> lanes = new ConcurrentLinkedDeque<>();
+
+    /** Binds the port. A lane is closed while {@code node} gives null, and the leader then connects again. */
+    LaneServer(Address bind, Supplier<@Nullable RaftNode> node) throws IOException {
+        this.node = node;
+        listener = ServerSocketChannel.open();
+        try {
+            listener.bind(new InetSocketAddress(bind.host(), bind.port()));
+        } catch (IOException e) {
+            listener.close();
+            throw Transport.cannotListen(bind, e);
+        }
+    }
+
+    void start() {
+        spawn("furrow-lane-acceptor", () -> {
+            while (listener.isOpen()) {
+                try {
+                    SocketChannel socket = listener.accept();
+                    Lane lane = new Lane(socket, socket);
+                    lanes.add(lane);
+                    if (lanes.size() > MAX_LANES || !listener.isOpen()) {
+                        close(lanes.peek());
+                    }
+                    spawn("furrow-lane", () -> serve(lane));
+                } catch (IOException e) {
+                    LOG.debug("Accepting a lane failed", e);
+                    LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(100)); // It may be short of descriptors.
+                }
+            }
+        });
+    }
+
+    private void serve(Lane lane) {
+        try {
+            while (true) {
+                Lane.Frame frame = lane.read();
+                RaftNode running = node.get();
+                if (running == null) {
+                    return;
+                }
+                if (frame.kind() == Lane.APPEND) {
+                    append(running, lane, withData(frame));
+                } else {
+                    lane.write(
+                            Lane.BEHIND,
+                            running.onBehind(InstallSnapshotRequestProto.parseFrom(frame.message())),
+                            List.of());
+                }
+            }
+        } catch (IOException | RuntimeException e) {
+            LOG.debug("A lane has ended", e);
+        } finally {
+            close(lane);
+        }
+    }
+
+    private void append(RaftNode running, Lane lane, AppendEntriesRequestProto request) throws IOException {
+        var unused =
+                running.onAppend(request).whenComplete((reply, error) -> reply(lane, error == null ? reply : null));
+    }
+
+    private void reply(Lane lane, @Nullable AppendEntriesReplyProto reply) {
+        try {
+            if (reply != null) {
+                lane.write(Lane.APPEND, reply, List.of());
+                return;
+            }
+        } catch (IOException e) {
+            LOG.debug("A reply was not sent", e);
+        }
+        close(lane);
+    }
+
+    /** Puts each CommitLog entry back into its Raft entry, uncopied. Ratis has stored it when the next frame is read. */
+    private static AppendEntriesRequestProto withData(Lane.Frame frame) throws IOException {
+        AppendEntriesRequestProto.Builder request = AppendEntriesRequestProto.parseFrom(frame.message()).toBuilder();
+        int at = 0;
+        for (LogEntryProto.Builder entry : request.getEntriesBuilderList()) {
+            EntryRef target = Point.target(entry.build());
+            if (target != null) {
+                ByteBuffer data = frame.data().slice(at, target.length());
+                if (!Entry.isIntact(data, target)) {
+                    throw new IOException("an entry was replaced or damaged on its way");
+                }
+                entry.getStateMachineLogEntryBuilder()
+                        .setStateMachineEntry(StateMachineEntryProto.newBuilder()
+                                .setStateMachineData(UnsafeByteOperations.unsafeWrap(data)));
+                at += target.length();
+            }
+        }
+        return request.build();
+    }
+
+    private void close(@Nullable Lane lane) {
+        if (lane != null) {
+            lanes.remove(lane);
+            lane.close();
+        }
+    }
+
+    private static void spawn(String name, Runnable task) {
+        Thread thread = new Thread(task, name);
+        thread.setDaemon(true);
+        thread.start();
+    }
+
+    @Override
+    public void close() throws IOException {
+        listener.close();
+        lanes.forEach(this::close);
+    }
+}
