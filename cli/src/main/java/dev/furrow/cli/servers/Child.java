@@ -3,7 +3,6 @@ package dev.furrow.cli.servers;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.furrow.cli.servers.ClusterFolder.Planned;
-import dev.furrow.cli.shell.CommandException;
 import dev.furrow.cli.shell.Tasks;
 import dev.furrow.cli.shell.Terminal;
 import dev.furrow.node.settings.Setting;
@@ -24,12 +23,8 @@ final class Child {
     private final CompletableFuture<String> ending;
 
     Child(Planned node) throws IOException {
-        String launcher = System.getProperty("furrow.launcher");
-        if (launcher == null) {
-            throw new CommandException("child processes need the launcher: run this through bin/furrow");
-        }
         ProcessBuilder builder = new ProcessBuilder(
-                        launcher,
+                        Launcher.script(),
                         node.place().isBroker() ? "broker" : "nameserver",
                         "--config=" + node.folder().resolve(SettingsFile.NAME),
                         NodeCommand.CHILD_FLAG)

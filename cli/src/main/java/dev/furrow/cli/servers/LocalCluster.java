@@ -40,10 +40,14 @@ final class LocalCluster implements AutoCloseable {
     }
 
     static LocalCluster start(Plan plan) throws IOException {
+        return start(plan, plan.layout().brokersPerShard() == 1);
+    }
+
+    static LocalCluster start(Plan plan, boolean inThisProcess) throws IOException {
         LocalCluster cluster = new LocalCluster(plan);
         try {
             for (Planned node : plan.nodes()) {
-                if (plan.layout().brokersPerShard() == 1) {
+                if (inThisProcess) {
                     cluster.embedded.push(node.place().start(node.settings()));
                 } else {
                     cluster.children.put(node.place().name(), new Child(node));
