@@ -5,16 +5,21 @@ import dev.furrow.api.Names;
 import dev.furrow.cli.admin.ClusterCommand;
 import dev.furrow.cli.admin.GroupCommand;
 import dev.furrow.cli.admin.TopicCommand;
+import dev.furrow.cli.messages.FindCommand;
 import dev.furrow.cli.messages.PerfCommand;
 import dev.furrow.cli.messages.ReadCommand;
+import dev.furrow.cli.messages.RecallCommand;
 import dev.furrow.cli.messages.ReceiveCommand;
 import dev.furrow.cli.messages.SendCommand;
+import dev.furrow.cli.messages.TransactionCommand;
 import dev.furrow.cli.servers.BrokerCommand;
 import dev.furrow.cli.servers.DemoCommand;
 import dev.furrow.cli.servers.NameServerCommand;
 import dev.furrow.cli.servers.StartCommand;
+import dev.furrow.cli.servers.WarmUpCommand;
 import dev.furrow.cli.shell.CommandException;
 import dev.furrow.cli.shell.Terminal;
+import dev.furrow.client.Ordering;
 import dev.furrow.client.cluster.Spelling;
 import dev.furrow.node.settings.SettingException;
 import dev.furrow.node.settings.Units;
@@ -81,7 +86,11 @@ public final class Main {
             args[0] = "--help";
             Collections.rotate(Arrays.asList(args), -1);
         }
-        System.exit(commandLine(args).execute(args));
+        System.exit(run(args));
+    }
+
+    private static int run(String[] args) {
+        return commandLine(args).execute(args);
     }
 
     private static CommandLine commandLine(String[] args) {
@@ -92,7 +101,8 @@ public final class Main {
         }
         CommandLine root = new CommandLine(new Main());
         commands.forEach((name, command) -> root.addSubcommand(name, command.get()));
-        return root.registerConverter(Duration.class, Main::duration)
+        return root.registerConverter(Duration.class, text -> convert(() -> Units.duration(text)))
+                .registerConverter(Ordering.class, text -> convert(() -> Units.choice(text, Ordering.class)))
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setExpandAtFiles(false)
                 .setUsageHelpWidth(100)
@@ -112,14 +122,18 @@ public final class Main {
         commands.put("send", () -> new SendCommand());
         commands.put("receive", () -> new ReceiveCommand());
         commands.put("read", () -> new ReadCommand());
+        commands.put("find", () -> new FindCommand());
+        commands.put("recall", () -> new RecallCommand());
+        commands.put("transaction", () -> new TransactionCommand());
         commands.put("cluster", () -> new ClusterCommand());
         commands.put("perf", () -> new PerfCommand());
+        commands.put("warm-up", () -> new WarmUpCommand(Main::run));
         return commands;
     }
 
-    private static Duration duration(String text) {
+    private static <T> T convert(Supplier<T> parser) {
         try {
-            return Units.duration(text);
+            return parser.get();
         } catch (SettingException e) {
             throw new TypeConversionException(e.getMessage());
         }

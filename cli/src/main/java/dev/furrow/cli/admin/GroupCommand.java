@@ -1,17 +1,23 @@
 package dev.furrow.cli.admin;
 
-import dev.furrow.api.Names;
+import dev.furrow.api.Limits;
+import dev.furrow.cli.shell.CommandException;
 import dev.furrow.cli.shell.Connection;
 import dev.furrow.cli.shell.Json;
-import dev.furrow.cli.shell.Table;
+import dev.furrow.cli.shell.Options;
 import dev.furrow.cli.shell.Terminal;
+import dev.furrow.cli.shell.Times;
+import dev.furrow.client.Admin;
+import dev.furrow.client.From;
 import dev.furrow.client.Furrow;
 import dev.furrow.client.GroupDetail;
 import dev.furrow.client.GroupInfo;
-import dev.furrow.node.settings.Units;
+import dev.furrow.client.GroupSettings;
+import dev.furrow.client.Ordering;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -19,34 +25,72 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /** {@code furrow group}. */
-@Command(description = "Create, list, show, update and delete groups.", synopsisSubcommandLabel = "COMMAND")
+@Command(description = "Create, look at, steer and delete groups.", synopsisSubcommandLabel = "COMMAND")
 public final class GroupCommand {
-    private static final String BACKOFF = "The wait before a failed message's second attempt. It then doubles.";
+    /** The options of {@code create} and {@code update}. */
+    static final class SettingsOptions {
+        @Option(
+                names = "--ordering",
+                paramLabel = "none|key|queue",
+                description = "What has one holder at a time, and so keeps its order. At first: none.")
+        @Nullable
+        Ordering ordering;
+
+        @Option(
+                names = "--max-attempts",
+                paramLabel = "N",
+                description = "The deliveries before a message moves to GROUP.dlq. At first: 16.")
+        @Nullable
+        Integer maxAttempts;
+
+        @Option(
+                names = "--backoff",
+                paramLabel = "D",
+                description = "The wait before a failed message's second attempt. It then doubles. At first: 1s.")
+        @Nullable
+        Duration backoff;
+
+        GroupSettings given() {
+            if (maxAttempts != null) {
+                Options.requireRange("--max-attempts", maxAttempts, 1, Limits.ATTEMPTS_MAX);
+            }
+            return new GroupSettings(ordering, maxAttempts, backoff);
+        }
+    }
 
     @Command(name = "create", description = "Create a group. Its first consumer also does.")
     void create(
             @Parameters(paramLabel = "NAME", description = "The group.") String name,
-            @Option(names = "--backoff", paramLabel = "D", description = BACKOFF + " Default: 1s.") @Nullable
-                    Duration backoff,
+            @Mixin SettingsOptions options,
             @Mixin Connection connection)
             throws IOException {
-        try (Furrow furrow = connection.connect()) {
-            GroupInfo group = backoff == null
-                    ? furrow.admin().createGroup(name)
-                    : furrow.admin().createGroup(name, backoff);
-            report("Created", group, connection);
-        }
+        GroupSettings settings = options.given();
+        change("Created", connection, admin -> admin.createGroup(name, settings));
     }
 
     @Command(name = "update", description = "Change a group's settings.")
     void update(
             @Parameters(paramLabel = "NAME", description = "The group.") String name,
-            @Option(names = "--backoff", paramLabel = "D", required = true, description = BACKOFF) Duration backoff,
+            @Mixin SettingsOptions options,
             @Mixin Connection connection)
             throws IOException {
-        try (Furrow furrow = connection.connect()) {
-            report("Updated", furrow.admin().updateGroup(name, backoff), connection);
-        }
+        GroupSettings settings = options.given();
+        Options.require(
+                !settings.equals(GroupSettings.of()),
+                "nothing to change: give --ordering, --max-attempts or --backoff");
+        change("Updated", connection, admin -> admin.updateGroup(name, settings));
+    }
+
+    @Command(name = "pause", description = "Deliver nothing to a group. Its consumers stay, and finish what they hold.")
+    void pause(@Parameters(paramLabel = "NAME", description = "The group.") String name, @Mixin Connection connection)
+            throws IOException {
+        change("Paused", connection, admin -> admin.pause(name));
+    }
+
+    @Command(name = "resume", description = "Deliver to a paused group again.")
+    void resume(@Parameters(paramLabel = "NAME", description = "The group.") String name, @Mixin Connection connection)
+            throws IOException {
+        change("Resumed", connection, admin -> admin.resume(name));
     }
 
     @Command(name = "list", description = "List the groups.")
@@ -58,45 +102,84 @@ public final class GroupCommand {
             List<GroupInfo> groups = furrow.admin().groups();
             if (connection.json()) {
                 new Json()
-                        .put("groups", groups.stream().map(GroupCommand::json).toList())
+                        .put("groups", groups.stream().map(GroupViews::json).toList())
                         .print();
             } else if (namesOnly) {
                 groups.forEach(group -> Terminal.print(group.name()));
             } else {
-                Table table = new Table("GROUP", "BACKOFF");
-                groups.forEach(group -> table.row(group.name(), Units.format(group.backoff())));
-                table.print("There are no groups. 'furrow receive TOPIC --group NAME' creates one.");
+                GroupViews.print(groups);
             }
         }
     }
 
-    @Command(name = "show", description = "Show a group's progress in each topic.")
+    @Command(name = "show", description = "Show a group's progress in each topic, and count its dead letters.")
     void show(@Parameters(paramLabel = "NAME", description = "The group.") String name, @Mixin Connection connection)
             throws IOException {
         try (Furrow furrow = connection.connect()) {
             GroupDetail detail = furrow.admin().group(name);
             if (connection.json()) {
-                json(detail.group())
-                        .put(
-                                "subscriptions",
-                                detail.subscriptions().stream()
-                                        .map(GroupCommand::json)
-                                        .toList())
-                        .print();
-                return;
+                GroupViews.json(detail).print();
+            } else {
+                GroupViews.print(detail);
             }
-            Terminal.print("Group " + name + ": back-off "
-                    + Units.format(detail.group().backoff()) + "\n");
-            Table table = new Table("TOPIC", "CONSUMERS", "READY", "LEASED", "RETRYING", "");
-            for (GroupDetail.Subscription each : detail.subscriptions()) {
-                String remark = each.atCap() ? "paused: too many unsettled messages" : "";
-                table.row(each.topic(), each.consumers(), each.ready(), each.leased(), each.retrying(), remark);
-            }
-            table.print("It has not subscribed to a topic yet.");
         }
     }
 
-    @Command(name = "delete", description = "Delete a group and its progress in every topic.")
+    @Command(name = "seek", description = "Move a group back or ahead, also while its consumers run.")
+    void seek(
+            @Parameters(paramLabel = "NAME", description = "The group.") String name,
+            @Option(names = "--topic", paramLabel = "T", description = "Default: every topic of the group.") @Nullable
+                    String topic,
+            @Option(names = "--queue", paramLabel = "Q", description = "Default: every queue.") @Nullable Integer queue,
+            @Option(
+                            names = "--to",
+                            required = true,
+                            paramLabel = "PLACE",
+                            description = "earliest, latest, an OFFSET or a TIME. " + Times.HELP)
+                    String to,
+            @Mixin Connection connection)
+            throws IOException {
+        From place = Times.place("--to", to);
+        if (queue != null) {
+            Options.requireRange("--queue", queue, 0, Long.MAX_VALUE);
+        }
+        try (Furrow furrow = connection.connect()) {
+            Admin admin = furrow.admin();
+            List<String> topics = topic != null ? List.of(topic) : topicsOf(admin, name);
+            Options.require(
+                    topics.size() == 1 || (queue == null && place.startOffset().isEmpty()),
+                    "queues and offsets belong to one topic, and the group has " + topics.size() + ": give --topic");
+            for (String each : topics) {
+                if (queue == null) {
+                    admin.seek(name, each, place);
+                } else {
+                    admin.seek(name, each, queue, place);
+                }
+            }
+            if (connection.json()) {
+                new Json().put("name", name).put("topics", topics).print();
+            } else {
+                Terminal.note("Moved group %s to %s in %s%s."
+                        .formatted(
+                                name, to, queue == null ? "" : "queue " + queue + " of ", String.join(", ", topics)));
+            }
+        }
+    }
+
+    @Command(name = "redrive", description = "Return a group's dead letters to it, and to no other group.")
+    void redrive(@Parameters(paramLabel = "NAME", description = "The group.") String name, @Mixin Connection connection)
+            throws IOException {
+        try (Furrow furrow = connection.connect()) {
+            long count = furrow.admin().redrive(name);
+            if (connection.json()) {
+                new Json().put("name", name).put("redriven", count).print();
+            } else {
+                Terminal.note("Returned " + Terminal.count(count, "dead letter") + " to group " + name + ".");
+            }
+        }
+    }
+
+    @Command(name = "delete", description = "Delete a group, its dead letters and its progress in every topic.")
     void delete(
             @Parameters(paramLabel = "NAME", description = "The group.") String name,
             @Option(names = "--force", description = "Do not ask.") boolean force,
@@ -104,8 +187,12 @@ public final class GroupCommand {
             throws IOException {
         try (Furrow furrow = connection.connect()) {
             if (!force) {
-                int topics = furrow.admin().group(name).subscriptions().size();
-                Terminal.confirm("delete group " + name + " and its progress in " + Terminal.count(topics, "topic"));
+                GroupDetail detail = furrow.admin().group(name);
+                Terminal.confirm("delete group %s, its %s and its progress in %s"
+                        .formatted(
+                                name,
+                                Terminal.count(detail.dead(), "dead letter"),
+                                Terminal.count(detail.subscriptions().size(), "topic")));
             }
             furrow.admin().deleteGroup(name);
             if (connection.json()) {
@@ -116,40 +203,24 @@ public final class GroupCommand {
         }
     }
 
-    private static void report(String verb, GroupInfo group, Connection connection) throws IOException {
-        if (connection.json()) {
-            json(group).print();
-        } else {
-            Terminal.note(
-                    verb + " group " + group.name() + " with a back-off of " + Units.format(group.backoff()) + ".");
+    private static List<String> topicsOf(Admin admin, String group) {
+        List<String> topics = admin.group(group).subscriptions().stream()
+                .map(GroupDetail.Subscription::topic)
+                .toList();
+        if (topics.isEmpty()) {
+            throw new CommandException("group " + group + " has not subscribed to a topic yet: name one with --topic");
         }
+        return topics;
     }
 
-    private static Json json(GroupInfo group) {
-        return new Json().put("name", group.name()).put("backoff", Units.format(group.backoff()));
-    }
-
-    private static Json json(GroupDetail.Subscription subscription) {
-        return new Json()
-                .put("topic", subscription.topic())
-                .put("consumers", subscription.consumers())
-                .put("at_cap", subscription.atCap())
-                .put("ready", subscription.ready())
-                .put("leased", subscription.leased())
-                .put("retrying", subscription.retrying())
-                .put(
-                        "by_queue",
-                        subscription.queues().stream().map(GroupCommand::json).toList());
-    }
-
-    private static Json json(GroupDetail.Queue queue) {
-        return new Json()
-                .put("queue", queue.queue())
-                .put("shard", Names.shard(queue.shard()))
-                .put("floor", queue.floor())
-                .put("end", queue.end())
-                .put("ready", queue.ready())
-                .put("leased", queue.leased())
-                .put("retrying", queue.retrying());
+    private static void change(String verb, Connection connection, Function<Admin, GroupInfo> call) throws IOException {
+        try (Furrow furrow = connection.connect()) {
+            GroupInfo group = call.apply(furrow.admin());
+            if (connection.json()) {
+                GroupViews.json(group).print();
+            } else {
+                Terminal.note(verb + " group " + group.name() + ": " + GroupViews.settings(group) + ".");
+            }
+        }
     }
 }

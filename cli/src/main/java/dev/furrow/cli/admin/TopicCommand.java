@@ -10,7 +10,9 @@ import dev.furrow.cli.shell.Terminal;
 import dev.furrow.client.Furrow;
 import dev.furrow.client.TopicDetail;
 import dev.furrow.client.TopicInfo;
+import dev.furrow.node.settings.Units;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -27,15 +29,23 @@ public final class TopicCommand {
             @Option(names = "--queues", paramLabel = "N", description = "Fixed for good. Default: one on each shard.")
                     @Nullable
                     Integer queues,
+            @Option(
+                            names = "--idempotency-window",
+                            paramLabel = "D",
+                            description = "How long it remembers an idempotency key. Fixed for good. Default: 1h.")
+                    @Nullable
+                    Duration window,
             @Mixin Connection connection)
             throws IOException {
         if (queues != null) {
             Options.requireRange("--queues", queues, 1, Limits.QUEUES_PER_TOPIC);
         }
         try (Furrow furrow = connection.connect()) {
-            TopicInfo topic = queues == null
-                    ? furrow.admin().createTopic(name)
-                    : furrow.admin().createTopic(name, queues);
+            TopicInfo topic = window != null
+                    ? furrow.admin().createTopic(name, queues == null ? 0 : queues, window)
+                    : queues != null
+                            ? furrow.admin().createTopic(name, queues)
+                            : furrow.admin().createTopic(name);
             if (connection.json()) {
                 json(topic).print();
             } else {
@@ -47,10 +57,13 @@ public final class TopicCommand {
     @Command(name = "list", description = "List the topics.")
     void list(
             @Option(names = "--names", description = "Print only the names.") boolean namesOnly,
+            @Option(names = "--all", description = "Also each group's dead-letter topic, GROUP.dlq.") boolean all,
             @Mixin Connection connection)
             throws IOException {
         try (Furrow furrow = connection.connect()) {
-            List<TopicInfo> topics = furrow.admin().topics();
+            List<TopicInfo> topics = furrow.admin().topics().stream()
+                    .filter(topic -> all || !topic.deadLetters())
+                    .toList();
             if (connection.json()) {
                 new Json()
                         .put("topics", topics.stream().map(TopicCommand::json).toList())
@@ -79,11 +92,12 @@ public final class TopicCommand {
                         .print();
                 return;
             }
-            Terminal.print("Topic %s: %s in %s\n"
+            Terminal.print("Topic %s: %s in %s, idempotency window %s\n"
                     .formatted(
                             name,
                             Terminal.count(detail.messages(), "message"),
-                            Terminal.count(detail.topic().queues(), "queue")));
+                            Terminal.count(detail.topic().queues(), "queue"),
+                            Units.format(detail.topic().idempotencyWindow())));
             Table table = new Table("QUEUE", "SHARD", "NEXT OFFSET");
             detail.queues().forEach(queue -> table.row(queue.queue(), Names.shard(queue.shard()), queue.end()));
             table.print();
@@ -118,7 +132,9 @@ public final class TopicCommand {
         return new Json()
                 .put("name", topic.name())
                 .put("queues", topic.queues())
-                .put("shards", shards(topic));
+                .put("shards", shards(topic))
+                .put("idempotency_window", Units.format(topic.idempotencyWindow()))
+                .put("dead_letters", topic.deadLetters());
     }
 
     private static Json json(TopicDetail.Queue queue) {

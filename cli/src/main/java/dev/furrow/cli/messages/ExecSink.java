@@ -34,7 +34,7 @@ final class ExecSink implements Sink {
     public void handle(Delivery delivery) throws InterruptedException {
         delivery.settleLater();
         CompletableFuture<Void> settled = new CompletableFuture<>();
-        Process process = launch(settled);
+        Process process = launch(delivery, settled);
         if (process == null) {
             return;
         }
@@ -49,15 +49,19 @@ final class ExecSink implements Sink {
         }
     }
 
-    private synchronized @Nullable Process launch(CompletableFuture<Void> settled) {
+    private synchronized @Nullable Process launch(Delivery delivery, CompletableFuture<Void> settled) {
         if (stopping) {
             return null;
         }
+        command.environment().put("FURROW_ATTEMPT", Integer.toString(delivery.attempt()));
+        command.environment().put("FURROW_RECEIPT", delivery.receipt());
         try {
             Process process = command.start();
             running.put(process, settled);
             return process;
         } catch (IOException e) {
+            // No later message may overtake this one.
+            stopping = true;
             broken.completeExceptionally(e);
             return null;
         }
@@ -76,7 +80,7 @@ final class ExecSink implements Sink {
             acks.add(delivery.ack());
         } else if (!stopping) {
             // Should the verdict be lost, the lease runs out, to the same effect.
-            acks.add(delivery.fail().exceptionally(lost -> null));
+            acks.add(delivery.fail("the command exited with status " + status).exceptionally(lost -> null));
             Terminal.note("The command exited with status %d: attempt %d failed for queue %d, offset %d."
                     .formatted(status, delivery.attempt(), delivery.queue(), delivery.offset()));
         }

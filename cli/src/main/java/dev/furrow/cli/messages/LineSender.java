@@ -5,7 +5,6 @@ import dev.furrow.cli.shell.Tasks;
 import dev.furrow.cli.shell.Terminal;
 import dev.furrow.client.FurrowException;
 import dev.furrow.client.Message;
-import dev.furrow.client.Producer;
 import dev.furrow.client.SendException;
 import dev.furrow.client.SendReceipt;
 import java.io.IOException;
@@ -17,6 +16,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,21 +26,15 @@ import org.jspecify.annotations.Nullable;
  * <p>Invariant: nothing is sent after a line that was refused.
  */
 final class LineSender {
-    /** Makes a line's message, or null to pass over the line. */
-    interface Parser {
-        @Nullable
-        Message parse(byte[] line) throws IOException;
-    }
-
     private record Sent(long line, CompletableFuture<SendReceipt> receipt) {}
 
     private static final int UNCONFIRMED_MAX = 1 << 16;
     private static final long POLL_MILLIS = 10;
 
-    private final Producer producer;
+    private final Function<Message, CompletableFuture<SendReceipt>> send;
     private final Lines lines;
     private final Parser parser;
-    private final @Nullable JsonLines receipts;
+    private final Receipts receipts;
     private final BlockingQueue<Sent> unconfirmed = new ArrayBlockingQueue<>(UNCONFIRMED_MAX);
     private final AtomicLong confirmed = new AtomicLong();
     private volatile boolean stopping;
@@ -52,8 +46,8 @@ final class LineSender {
     private long confirmedAfterFailure;
     private long unknown;
 
-    LineSender(Producer producer, Lines lines, Parser parser, @Nullable JsonLines receipts) {
-        this.producer = producer;
+    LineSender(Function<Message, CompletableFuture<SendReceipt>> send, Lines lines, Parser parser, Receipts receipts) {
+        this.send = send;
         this.lines = lines;
         this.parser = parser;
         this.receipts = receipts;
@@ -105,7 +99,7 @@ final class LineSender {
             if (stopping) {
                 return false;
             }
-            CompletableFuture<SendReceipt> receipt = producer.send(message);
+            CompletableFuture<SendReceipt> receipt = send.apply(message);
             unconfirmed.put(new Sent(lines.number(), receipt));
             return !receipt.isCompletedExceptionally();
         } finally {
@@ -124,24 +118,20 @@ final class LineSender {
                 } else {
                     confirmedAfterFailure++;
                 }
-                if (receipts != null) {
-                    receipts.print(receipt);
-                }
+                receipts.print(receipt);
             } catch (CompletionException e) {
                 stopping = true;
                 failure = failure != null ? failure : at(sent.line(), e);
-                if (FurrowException.of(e) instanceof SendException send
-                        && send.outcome() == SendException.Outcome.UNKNOWN) {
+                if (FurrowException.of(e) instanceof SendException failed
+                        && failed.outcome() == SendException.Outcome.UNKNOWN) {
                     unknown++;
                 }
             }
         }
-        if (receipts != null) {
-            receipts.flush();
-        }
+        receipts.flush();
     }
 
-    private static String at(long line, Throwable error) {
+    static String at(long line, Throwable error) {
         return "line " + line + ": " + CommandException.describe(error);
     }
 

@@ -4,6 +4,7 @@ import dev.furrow.cli.shell.CommandException;
 import dev.furrow.cli.shell.Connection;
 import dev.furrow.cli.shell.Options;
 import dev.furrow.cli.shell.Progress;
+import dev.furrow.cli.shell.Times;
 import dev.furrow.client.From;
 import dev.furrow.client.Furrow;
 import dev.furrow.client.Reader;
@@ -36,7 +37,7 @@ public final class ReadCommand implements Callable<Integer> {
     @Option(
             names = "--from",
             paramLabel = "START",
-            description = "earliest (the default), latest, an OFFSET or a TIME. " + Starts.TIME_HELP)
+            description = "earliest (the default), latest, an OFFSET or a TIME. " + Times.HELP)
     String from = "earliest";
 
     @Option(names = "--follow", description = "Wait for new messages at the end.")
@@ -50,7 +51,7 @@ public final class ReadCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
-        From start = Starts.forReader(from);
+        From start = Times.place("--from", from);
         Options.requireRange("--count", count, 1, Long.MAX_VALUE);
         if (queue != null) {
             Options.requireRange("--queue", queue, 0, Long.MAX_VALUE);

@@ -7,12 +7,15 @@ import dev.furrow.cli.shell.Options;
 import dev.furrow.cli.shell.Progress;
 import dev.furrow.cli.shell.Signals;
 import dev.furrow.cli.shell.Tasks;
+import dev.furrow.cli.shell.Times;
 import dev.furrow.client.ConsumerBuilder;
 import dev.furrow.client.From;
 import dev.furrow.client.Furrow;
 import dev.furrow.client.Listener;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -59,13 +62,27 @@ public final class ReceiveCommand implements Callable<Integer> {
             names = "--from",
             paramLabel = "START",
             description = "Where a group that is new to the topic starts: earliest (the default), latest or a TIME. "
-                    + Starts.TIME_HELP)
+                    + Times.HELP)
     String from = "earliest";
+
+    @Option(
+            names = "--tag",
+            paramLabel = "T",
+            description = "Only messages with this tag. Repeat it for more. The whole group passes over the others.")
+    List<String> tags = new ArrayList<>();
+
+    @Option(
+            names = "--where",
+            paramLabel = "SQL",
+            description = "Only messages whose headers pass this, such as \"region = 'eu' AND amount > 100\".")
+    @Nullable
+    String where;
 
     @Option(
             names = "--exec",
             paramLabel = "CMD",
-            description = "Pipe each body to this shell command. Status 0 acks, and any other fails the attempt.")
+            description = "Pipe each body to this shell command. Status 0 acks, and any other fails the attempt. It has"
+                    + " FURROW_ATTEMPT and FURROW_RECEIPT.")
     @Nullable
     String exec;
 
@@ -77,7 +94,7 @@ public final class ReceiveCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
-        From start = Starts.forGroup(from);
+        From start = Times.start("--from", from);
         checkOptions();
         try (Furrow furrow = connection.connect()) {
             Sink sink = exec != null ? new ExecSink(exec) : new PrintSink(furrow, Printer.open(connection.json()));
@@ -101,6 +118,7 @@ public final class ReceiveCommand implements Callable<Integer> {
         Options.requireRange("--concurrency", concurrency, 1, CONCURRENCY_MAX);
         Options.require(concurrency == 1 || exec != null, "--concurrency needs --exec");
         Options.require(exec == null || !exec.isBlank(), "--exec is empty, and would ack every message unread");
+        Options.require(where == null || !where.isBlank(), "--where is empty: leave it out to receive everything");
         Options.require(idle == null || !idle.isZero(), "--idle must be more than 0");
         if (count != null) {
             Options.requireRange("--count", count, 1, Long.MAX_VALUE);
@@ -111,7 +129,11 @@ public final class ReceiveCommand implements Callable<Integer> {
     }
 
     private ConsumerBuilder consumer(Furrow furrow) {
-        ConsumerBuilder consumer = furrow.consumer(group).topic(topic).concurrency(concurrency);
+        ConsumerBuilder consumer =
+                furrow.consumer(group).topic(topic).concurrency(concurrency).tags(tags);
+        if (where != null) {
+            consumer = consumer.where(where);
+        }
         if (lease != null) {
             consumer = consumer.lease(lease);
         }

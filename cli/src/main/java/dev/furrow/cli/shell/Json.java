@@ -11,8 +11,9 @@ import java.io.OutputStream;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
-/** A JSON object whose values are strings, numbers, booleans, lists and other objects, in the order they were put. */
+/** A JSON object whose values are strings, numbers, booleans, null, lists and other objects, in the order they were put. */
 public final class Json {
     /** Its generators write nothing between values, and neither flush nor close the stream under them. */
     public static final JsonFactory FACTORY = new JsonFactoryBuilder()
@@ -23,9 +24,9 @@ public final class Json {
             .disable(StreamWriteFeature.AUTO_CLOSE_TARGET, StreamWriteFeature.FLUSH_PASSED_TO_STREAM)
             .build();
 
-    private final Map<String, Object> fields = new LinkedHashMap<>();
+    private final Map<String, @Nullable Object> fields = new LinkedHashMap<>();
 
-    public Json put(String name, Object value) {
+    public Json put(String name, @Nullable Object value) {
         fields.put(name, value);
         return this;
     }
@@ -40,13 +41,18 @@ public final class Json {
         out.flush();
     }
 
-    private static void write(JsonGenerator json, Object value) throws IOException {
+    /** Adds the fields to the object that {@code json} is writing. */
+    public void writeFields(JsonGenerator json) throws IOException {
+        for (Map.Entry<String, @Nullable Object> field : fields.entrySet()) {
+            json.writeFieldName(field.getKey());
+            write(json, field.getValue());
+        }
+    }
+
+    private static void write(JsonGenerator json, @Nullable Object value) throws IOException {
         if (value instanceof Json object) {
             json.writeStartObject();
-            for (Map.Entry<String, Object> field : object.fields.entrySet()) {
-                json.writeFieldName(field.getKey());
-                write(json, field.getValue());
-            }
+            object.writeFields(json);
             json.writeEndObject();
         } else if (value instanceof List<?> list) {
             json.writeStartArray();

@@ -6,17 +6,14 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.furrow.client.Message;
 import java.io.IOException;
-import java.time.Clock;
-import java.time.Instant;
-import java.time.ZoneId;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** JSON lines and times, as users write them. */
+/** JSON lines as users write them. */
 class InputTest {
-    private static final Envelope FLAGS = new Envelope("orders", "flag-key", "flag-tag", Map.of("a", "1", "b", "1"));
+    private static final Envelope FLAGS = new Envelope("flag-key", "flag-tag", Map.of("a", "1", "b", "1"), null, null);
 
     @Test
     void aLineOverridesTheFlagsAndIgnoresWhereItWasStored() throws IOException {
@@ -51,21 +48,22 @@ class InputTest {
         assertThatThrownBy(() -> parse(line)).hasMessageContaining(message);
     }
 
-    @ParameterizedTest
-    @CsvSource({
-        "2027-01-31T09:30:00Z,2027-01-31T09:30:00Z",
-        "2027-01-31T09:30:00.250-05:00,2027-01-31T14:30:00.250Z",
-        "2027-01-31 09:30,2027-01-31T08:30:00Z",
-        "2027-01-31,2027-01-30T23:00:00Z",
-        "90m,2027-06-01T10:30:00Z"
-    })
-    void aTimeIsLocalUnlessItNamesItsZone(String text, Instant expected) {
-        Clock clock = Clock.fixed(Instant.parse("2027-06-01T12:00:00Z"), ZoneId.of("Europe/Paris"));
+    @Test
+    void inAnAtomicWriteALineChoosesItsTopic() throws IOException {
+        byte[] named = """
+                {"body":"a","idempotency_key":"i","topic":"other"}""".getBytes(UTF_8);
+        byte[] unnamed = "{\"body\":\"a\"}".getBytes(UTF_8);
 
-        assertThat(Starts.time(text, clock)).isEqualTo(expected);
+        Message message = new JsonInput(FLAGS, "orders", true).parse(named);
+
+        assertThat(message.topic()).isEqualTo("other");
+        assertThat(message.idempotencyKey()).isEqualTo("i");
+        assertThat(new JsonInput(FLAGS, "orders", true).parse(unnamed).topic()).isEqualTo("orders");
+        assertThatThrownBy(() -> new JsonInput(FLAGS, null, true).parse(unnamed))
+                .hasMessageContaining("needs a \"topic\"");
     }
 
     private static Message parse(String line) throws IOException {
-        return JsonLines.parse(line.getBytes(UTF_8), FLAGS);
+        return new JsonInput(FLAGS, "orders", false).parse(line.getBytes(UTF_8));
     }
 }
