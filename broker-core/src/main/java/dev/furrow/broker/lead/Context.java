@@ -44,8 +44,13 @@ public record Context(
 
     /** Goes on with {@code step} on the dispatcher's thread, if {@code first} succeeds. */
     public <T, R> CompletableFuture<R> then(CompletableFuture<T> first, Step<T, R> step) {
-        return first.thenCompose(value -> {
-            CompletableFuture<CompletableFuture<R>> result = new CompletableFuture<>();
+        // The chain is linked here, not when the first completes, or its later stages could run on that other thread.
+        CompletableFuture<CompletableFuture<R>> result = new CompletableFuture<>();
+        var unused = first.whenComplete((value, error) -> {
+            if (error != null) {
+                result.completeExceptionally(error);
+                return;
+            }
             dispatcher.accept(() -> {
                 try {
                     result.complete(step.run(value));
@@ -53,8 +58,8 @@ public record Context(
                     result.completeExceptionally(e);
                 }
             });
-            return result.thenCompose(next -> next);
         });
+        return result.thenCompose(next -> next);
     }
 
     /** Runs {@code action} on the dispatcher's thread, if {@code first} succeeds. */
