@@ -7,7 +7,6 @@ import dev.furrow.broker.v1.Mark;
 import dev.furrow.broker.v1.Standing;
 import dev.furrow.broker.v1.Standing.State;
 import dev.furrow.store.queue.LogicalQueue;
-import dev.furrow.v1.Ordering;
 import java.io.IOException;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -51,6 +50,8 @@ final class QueueLeases {
     Sieve sieve;
     /** Set while the group is ordered by queue and something is claimed. */
     Turns.@Nullable Turn turn;
+    /** An attempt has failed since nothing was last claimed. A queue's holder tries no other message after that. */
+    boolean holderFailed;
 
     long next;
     private int epoch;
@@ -139,6 +140,11 @@ final class QueueLeases {
 
     /** Makes an acked message ready again, with no attempt, and says whether it was acked. */
     boolean revive(long offset) {
+        // A dead letter can be read, and so redriven, before the dispatcher has acked its pinned origin.
+        Claim claim = claims.get(offset);
+        if (claim != null && claim.pinned) {
+            drop(offset, offset + 1);
+        }
         boolean acked = offset < next && !isUnsettled(offset);
         if (acked) {
             reopen(offset, offset + 1);
@@ -204,7 +210,7 @@ final class QueueLeases {
 
     /** Ends the attempt of messages that are in no state: they become {@code next}, or dead letters. */
     void endAttempt(long from, long to, Standing leased, @Nullable Standing next, String error) {
-        Turns.interrupt(this);
+        Turns.onFailure(this);
         boolean spent = next == null || leased.getAttempts() >= subscription.group.getMaxAttempts();
         if (spent && subscription.hasDeadLetters()) {
             subscription.deadLetters.add(pin(from, to, leased), error);
@@ -226,8 +232,7 @@ final class QueueLeases {
     }
 
     void onTimeout(Claim claim) {
-        // The holder of a queue tries one message at a time, so only the oldest can have had its attempt.
-        long tried = subscription.group.getOrdering() == Ordering.ORDERING_QUEUE ? start(claims) + 1 : Long.MAX_VALUE;
+        long tried = subscription.isOrderedByQueue() ? Turns.triedUpTo(this) : Long.MAX_VALUE;
         change(claim.from, claim.to, claim::equals, (from, to, standing) -> {
             Standing again = Standings.ready(standing.getAttempts());
             long split = Math.max(from, Math.min(to, tried));
@@ -323,10 +328,6 @@ final class QueueLeases {
         if (claim.remaining == 0) {
             subscription.context.timers().cancel(claim);
         }
-    }
-
-    private long start(Spans<?> spans) {
-        return start(spans, 0);
     }
 
     private long start(Spans<?> spans, long offset) {

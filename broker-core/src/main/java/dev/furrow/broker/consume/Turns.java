@@ -76,6 +76,16 @@ final class Turns {
         }
     }
 
+    static void onFailure(QueueLeases queue) {
+        interrupt(queue);
+        queue.holderFailed = true;
+    }
+
+    /** A holder tries one message at a time, so none from this offset on can have had its attempt. */
+    static long triedUpTo(QueueLeases queue) {
+        return queue.holderFailed ? 0 : queue.firstUnacked(0) + 1;
+    }
+
     /** A message is ready that the holder may be past. */
     static void interruptIfPassed(QueueLeases queue, long offset) {
         Spans.Span<Claim> later = queue.claims.endingAfter(offset);
@@ -89,6 +99,7 @@ final class Turns {
         if (!queue.claims.isEmpty()) {
             return;
         }
+        queue.holderFailed = false;
         Turn ended = queue.turn;
         if (ended != null) {
             queue.turn = null;
