@@ -6,50 +6,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.furrow.api.Limits;
-import dev.furrow.client.Furrow;
-import dev.furrow.client.GroupDetail.Subscription;
 import dev.furrow.client.Message;
 import dev.furrow.client.StoredMessage;
-import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.TestInfo;
-import org.junit.jupiter.api.io.TempDir;
 
-/** The client commands against one broker. Each test has a topic and a group of its own name, in {@code $T}. */
-class ClientsIT {
-    private static Shell shell;
-    private static Furrow sdk;
-
-    private String topic;
-
-    @BeforeAll
-    static void start(@TempDir Path folder) throws IOException {
-        shell = new Shell(folder);
-        shell.startCluster();
-        sdk = Furrow.connect(shell.address(0));
-    }
-
-    @AfterAll
-    static void stop() {
-        sdk.close();
-        shell.close();
-    }
-
-    @BeforeEach
-    void createTopic(TestInfo test) {
-        topic = test.getTestMethod().orElseThrow().getName();
-        sdk.admin().createTopic(topic, 1);
-        shell.export("T", topic);
-    }
-
+/** The client commands against one broker. */
+class ClientsIT extends OneBroker {
     @Test
     void bytesStayBytesThroughLinesAndJson() throws Exception {
         furrow("send $T --key k --tag t --header a=b=c")
@@ -232,10 +197,6 @@ class ClientsIT {
         furrow("read $T --queue 1").fails(1, "queue");
     }
 
-    private Run furrow(String line, String... more) throws IOException {
-        return shell.furrow(line.replace("$T", topic), more);
-    }
-
     private List<String> fill(int count, int repeats) {
         List<String> bodies =
                 IntStream.range(0, count).mapToObj(n -> n + "-".repeat(repeats)).toList();
@@ -244,17 +205,5 @@ class ClientsIT {
                 .toList()
                 .forEach(sent -> sent.join());
         return bodies;
-    }
-
-    private static List<StoredMessage> stored(String name) {
-        List<StoredMessage> messages = new ArrayList<>();
-        try (var reader = sdk.reader(name).open()) {
-            reader.forEach(messages::add);
-        }
-        return messages;
-    }
-
-    private Subscription subscription() {
-        return sdk.admin().group(topic).subscriptions().get(0);
     }
 }

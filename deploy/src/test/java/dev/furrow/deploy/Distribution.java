@@ -1,5 +1,6 @@
 package dev.furrow.deploy;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.base.Suppliers;
@@ -10,7 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.function.Supplier;
 
-/** The packaged archive, unpacked once as a user would, in a folder whose name has a space. */
+/** The packaged archive, unpacked and warmed up once as a user would, in a folder whose name has a space. */
 final class Distribution {
     static final String VERSION = System.getProperty("furrow.version");
 
@@ -18,8 +19,12 @@ final class Distribution {
 
     private Distribution() {}
 
+    static Path home() {
+        return HOME.get();
+    }
+
     static Path launcher() {
-        return HOME.get().resolve("bin/furrow");
+        return home().resolve("bin/furrow");
     }
 
     private static Path unpack() {
@@ -30,12 +35,20 @@ final class Distribution {
                 MoreFiles.deleteRecursively(folder, RecursiveDeleteOption.ALLOW_INSECURE);
             }
             Files.createDirectory(folder);
-            Process tar = new ProcessBuilder("tar", "-xzf", archive.toString(), "-C", folder.toString()).start();
-            assertThat(tar.onExit().join().exitValue()).isZero();
+            run("tar", "-xzf", archive.toString(), "-C", folder.toString());
+            run(folder.resolve("furrow-" + VERSION + "/bin/furrow").toString(), "warm-up");
         } catch (IOException e) {
             throw new AssertionError(e);
         }
         assertThat(folder.toFile().list()).containsExactly("furrow-" + VERSION);
         return folder.resolve("furrow-" + VERSION);
+    }
+
+    private static void run(String... command) throws IOException {
+        ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true);
+        builder.environment().put("JAVA_HOME", System.getProperty("java.home"));
+        Process process = builder.start();
+        String output = new String(process.getInputStream().readAllBytes(), UTF_8);
+        assertThat(process.onExit().join().exitValue()).as(output).isZero();
     }
 }

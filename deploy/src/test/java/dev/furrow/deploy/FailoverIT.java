@@ -5,9 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.Lists;
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
+import dev.furrow.client.Furrow;
+import dev.furrow.client.GroupDetail.Subscription;
 import dev.furrow.node.NodeFolder;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -40,6 +43,8 @@ class FailoverIT {
     private final List<Run> consumers = new ArrayList<>();
     private Shell shell;
     private Run cluster;
+    /** For polling, which by commands would take more CPU than the cluster does. */
+    private Furrow sdk;
 
     /** Furrow's own API and its Java, over and over, with a number on each line. */
     @BeforeAll
@@ -59,35 +64,35 @@ class FailoverIT {
     void startThreeBrokers(@TempDir Path folder) throws Exception {
         shell = new Shell(folder);
         cluster = shell.startCluster("--brokers", "3");
-        shell.furrow("topic create lines --queues 1").succeeds();
+        sdk = Furrow.connect(shell.address(0));
+        sdk.admin().createTopic("lines", 1);
     }
 
     @AfterEach
     void killEverything() {
         shell.close();
+        sdk.close();
     }
 
     @Test
     void theLeaderIsKilled() throws Exception {
-        String leader = leader();
+        String leader = Brokers.leader(sdk);
         Run sender = sendUpToTheKill("send lines", line -> line);
 
         shell.kill(leader);
 
         finish(sender, BURST_TO);
-        assertThat(leader()).isNotEqualTo(leader);
+        assertThat(Brokers.leader(sdk)).isNotEqualTo(leader);
         assertThat(cluster.stderr()).contains(leader + " exited with status 137");
         shell.furrow("broker --config data/" + leader + "/furrow.yaml");
-        await("the old leader following")
-                .until(() -> status().findValuesAsText("role").stream()
-                        .sorted()
-                        .toList()
-                        .equals(List.of("follower", "follower", "leader")));
+        Brokers.awaitAllThree(sdk);
+        assertThat(shell.furrow("cluster status --json").succeeds().json().findValuesAsText("role"))
+                .containsExactlyInAnyOrder("follower", "follower", "leader");
     }
 
     @Test
     void theLeaderIsKilledWhileTheNameServerIsDown() throws Exception {
-        String leader = leader();
+        String leader = Brokers.leader(sdk);
         Run sender = sendUpToTheKill("send lines", line -> line, "nameserver-1");
 
         shell.kill(leader);
@@ -130,7 +135,7 @@ class FailoverIT {
                 .succeeds()
                 .lines();
         Run messages = shell.furrow("read lines --json").succeeds();
-        JsonNode progress = shell.furrow("group show workers --json").succeeds().json();
+        JsonNode progress = progress();
         cluster.terminate().succeeds();
         for (String broker : BROKERS) {
             MoreFiles.deleteRecursively(shell.path("data/" + broker + "/state"), RecursiveDeleteOption.ALLOW_INSECURE);
@@ -140,7 +145,7 @@ class FailoverIT {
 
         assertThat(Files.mismatch(shell.furrow("read lines --json").succeeds().stdoutFile(), messages.stdoutFile()))
                 .isEqualTo(-1);
-        assertThat(shell.furrow("group show workers --json").succeeds().json()).isEqualTo(progress);
+        assertThat(progress()).isEqualTo(progress);
         List<String> all = new ArrayList<>(first);
         all.addAll(shell.furrow("receive lines --group workers --count 70000")
                 .succeeds()
@@ -153,7 +158,8 @@ class FailoverIT {
         Run sender = shell.furrow(command);
         startConsumers();
         write(sender, 0, BURST_FROM, form);
-        await("the first lines").until(() -> received().size() == BURST_FROM);
+        await("the first lines").until(() -> subscription().queues().get(0).floor() == BURST_FROM);
+        assertThat(received().size()).isEqualTo(BURST_FROM);
         for (String node : killedFirst) {
             shell.kill(node);
         }
@@ -164,7 +170,7 @@ class FailoverIT {
         for (int i = 0; i < 4; i++) {
             consumers.add(shell.furrow("receive lines --group workers --lease 2s"));
         }
-        await("4 consumers").until(() -> subscription().path("consumers").asInt() == 4);
+        await("4 consumers").ignoreExceptions().until(() -> subscription().consumers() == 4);
     }
 
     private void killAndRestartServers() throws Exception {
@@ -185,13 +191,14 @@ class FailoverIT {
         assertThat(stored.size()).isEqualTo(LINES);
         assertIsPrefixOfFile(stored);
 
-        await("every line acked")
-                .until(() -> subscription().at("/by_queue/0/floor").asInt() == LINES);
+        await("every line acked").until(() -> subscription().queues().get(0).floor() == LINES);
         assertThat(received().equals(new HashSet<>(file)))
                 .as("each line received, and nothing else")
                 .isTrue();
-        for (Run consumer : consumers.subList(consumers.size() - 4, consumers.size())) {
-            assertThat(consumer.terminate().succeeds().lines().size())
+        List<Run> running = consumers.subList(consumers.size() - 4, consumers.size());
+        running.forEach(Run::terminate);
+        for (Run consumer : running) {
+            assertThat(consumer.succeeds().lines().size())
                     .as("a consumer's share")
                     .isPositive();
         }
@@ -218,22 +225,17 @@ class FailoverIT {
         return lines;
     }
 
-    /** Missing until a consumer has created the group. */
-    private JsonNode subscription() throws Exception {
-        Run show = shell.furrow("group show workers --json");
-        show.process().waitFor();
-        return show.json().at("/subscriptions/0");
+    private Subscription subscription() {
+        return sdk.admin().group("workers").subscriptions().get(0);
     }
 
-    private JsonNode status() throws Exception {
-        return shell.furrow("cluster status --json").succeeds().json();
-    }
-
-    private String leader() throws Exception {
-        return status().findParents("role").stream()
-                .filter(broker -> broker.get("role").asText().equals("leader"))
-                .map(broker -> broker.get("name").asText())
-                .findFirst()
-                .orElseThrow();
+    /** All that {@code group show} tells, but for ages, which grow. */
+    private JsonNode progress() throws Exception {
+        JsonNode progress = shell.furrow("group show workers --json").succeeds().json();
+        for (JsonNode subscription : progress.findParents("oldest_age_millis")) {
+            ((ObjectNode) subscription).remove("oldest_age_millis");
+            subscription.get("by_queue").forEach(queue -> ((ObjectNode) queue).remove("oldest_age_millis"));
+        }
+        return progress;
     }
 }

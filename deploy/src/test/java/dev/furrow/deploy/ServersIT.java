@@ -45,6 +45,19 @@ class ServersIT {
     }
 
     @Test
+    void theClassArchiveIsUsedAndIsPassedOverInAnotherFolder() throws Exception {
+        shell.export("HOME_OF_FURROW", Distribution.home().toString());
+        Run moved = shell.script("cp -pR \"$HOME_OF_FURROW\" moved && moved/bin/furrow --version");
+        assertThat(moved.succeeds().stdout()).isEqualTo("furrow " + Distribution.VERSION + "\n");
+        assertThat(moved.stderr()).isEmpty();
+
+        shell.export("FURROW_JAVA_OPTS", "-Xlog:class+load:stdout");
+
+        assertThat(shell.furrow("--version").succeeds().lines())
+                .anyMatch(line -> line.contains("dev.furrow.cli.Main source: shared objects file"));
+    }
+
+    @Test
     void theDemoLosesNothingAndCleansUp() throws Exception {
         Run demo = shell.furrow("demo").succeeds();
 

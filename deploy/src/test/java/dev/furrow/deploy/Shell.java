@@ -58,6 +58,18 @@ final class Shell implements AutoCloseable {
         return run(List.of("/bin/sh", "-c", script));
     }
 
+    /** Starts a program of these tests, which has the distribution's libraries. */
+    Run java(Class<?> main) throws IOException {
+        return run(List.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-XX:TieredStopAtLevel=1",
+                "-XX:+UseSerialGC",
+                "-cp",
+                Distribution.home().resolve("lib/furrow-cli.jar") + ":"
+                        + Path.of("target/test-classes").toAbsolutePath(),
+                main.getName()));
+    }
+
     /** Runs {@code furrow start} in {@code data/}, and waits until it is ready. */
     Run startCluster(String... options) throws IOException {
         return furrow("start --data data --segment-size 4MiB --port " + basePort, options)
