@@ -50,14 +50,16 @@ public final class Bench implements Callable<Integer> {
     @Option(names = "--systems", split = ",", paramLabel = "NAME", description = "Default: furrow,kafka,rocketmq.")
     List<Contender> systems = new ArrayList<>(List.of(Contender.values()));
 
-    @Option(names = "--quick", description = "Only see that it works: 3 s of warm-up and one run of 2 s.")
+    @Option(
+            names = "--quick",
+            description = "Only see that it works: 3 s of warm-up, one run of 2 s, and a hundredth of any fixed size.")
     boolean quick;
 
     @Option(
             names = "--warmup",
             paramLabel = "D",
             converter = Millis.class,
-            description = "Default: 40s, and 90s for latency-replicated.")
+            description = "Default: 40s; 90s for latency-replicated, and 5s from timers on.")
     @Nullable
     Long warmupMillis;
 
@@ -151,11 +153,15 @@ public final class Bench implements Callable<Integer> {
     }
 
     private Plan plan(Row row) {
-        long fullWarmup = row == Row.LATENCY_REPLICATED ? 90_000 : 40_000;
+        long fullWarmup = switch (row) {
+            case LATENCY_REPLICATED -> 90_000;
+            default -> row.kind == Row.Kind.MESSAGING ? 5000 : 40_000;
+        };
         return new Plan(
                 Objects.requireNonNullElse(warmupMillis, quick ? 3000 : fullWarmup),
                 Objects.requireNonNullElse(runs, quick ? 1 : 3),
-                Objects.requireNonNullElse(windowMillis, quick ? 2000L : 8000L));
+                Objects.requireNonNullElse(windowMillis, quick ? 2000L : 8000L),
+                quick ? 100 : 1);
     }
 
     private Map<String, Object> setup() {

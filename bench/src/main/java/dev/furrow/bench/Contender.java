@@ -24,7 +24,7 @@ enum Contender {
             case SHARING_64 -> this == FURROW;
             // RocketMQ's DLedger never waits for fsync.
             case REPLICATED_DURABLE -> this != ROCKETMQ;
-            default -> true;
+            default -> this == FURROW || row.kind != Row.Kind.MESSAGING;
         };
     }
 

@@ -1,5 +1,7 @@
 package dev.furrow.bench;
 
+import static dev.furrow.bench.load.Outcome.median;
+
 import dev.furrow.bench.load.Audit;
 import dev.furrow.bench.load.Measure;
 import dev.furrow.bench.load.Outcome;
@@ -117,11 +119,6 @@ final class Report {
         }
         remarks.addAll(outcome.notes);
         return remarks.stream().map(remark -> remark.replaceAll("\\s+", " ")).toList();
-    }
-
-    private static double median(List<Double> values) {
-        List<Double> sorted = values.stream().sorted().toList();
-        return (sorted.get((sorted.size() - 1) / 2) + sorted.get(sorted.size() / 2)) / 2;
     }
 
     /** Three significant digits. */

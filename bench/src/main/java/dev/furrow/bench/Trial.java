@@ -9,7 +9,9 @@ import dev.furrow.bench.furrow.FurrowDriver;
 import dev.furrow.bench.kafka.KafkaDriver;
 import dev.furrow.bench.load.Outcome;
 import dev.furrow.bench.load.Plan;
+import dev.furrow.bench.load.Workload;
 import dev.furrow.bench.load.Workloads;
+import dev.furrow.bench.messaging.Messaging;
 import dev.furrow.bench.rocketmq.RocketMqDriver;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -49,7 +51,8 @@ record Trial(
     private Outcome run() {
         Outcome outcome = new Outcome();
         try {
-            Workloads.run(row, plan, this::start, () -> new Servers(data, logs, serverFlags), outcome);
+            Workload workload = row.kind == Row.Kind.MESSAGING ? Messaging.workload(row) : Workloads.of(row);
+            Workloads.run(workload, row, plan, this::start, () -> new Servers(data, logs, serverFlags), outcome);
         } catch (Exception | LinkageError e) {
             e.printStackTrace();
             outcome.error = e.toString();

@@ -42,7 +42,7 @@ class ReportTest {
     private static String report(Outcome furrow, Outcome kafka, Outcome rocketMq) {
         Map<Contender, Outcome> outcomes =
                 Map.of(Contender.FURROW, furrow, Contender.KAFKA, kafka, Contender.ROCKETMQ, rocketMq);
-        Result result = new Result(Row.LARGE, "today", new Plan(0, 1, 1), Map.of(), outcomes);
+        Result result = new Result(Row.LARGE, "today", new Plan(0, 1, 1, 1), Map.of(), outcomes);
         return Report.of(List.of(result), List.of(Contender.values()));
     }
 

@@ -23,7 +23,12 @@ public enum Row {
     LATENCY_REPLICATED("latency-replicated", Kind.LATENCY, 1024, 1, 16, 3, ASYNC, 0, 10_000, 1),
     BACKLOG("backlog", Kind.BACKLOG, 1024, 1, 16, 1, ASYNC, 0, 0, 2),
     FAILOVER("failover", Kind.FAILOVER, 1024, 1, 1, 3, ASYNC, 0, 1000, 1),
-    STARTUP("startup", Kind.STARTUP, 1024, 1, 16, 1, ASYNC, 1, 0, 0);
+    STARTUP("startup", Kind.STARTUP, 1024, 1, 16, 1, ASYNC, 1, 0, 0),
+    TIMERS("timers", Kind.MESSAGING, 100, 1, 16, 1, ASYNC, 0, 10_000, 1),
+    KEY_ORDER("key-order", Kind.MESSAGING, 1024, 1, 1, 1, ASYNC, 0, 0, 8),
+    TAG_FILTER("tag-filter", Kind.MESSAGING, 100, 1, 1, 1, ASYNC, 0, 0, 1),
+    FIND("find", Kind.MESSAGING, 100, 1, 16, 1, ASYNC, 0, 0, 0),
+    FEATURES("features", Kind.MESSAGING, 100, 0, 1, 1, ASYNC, 0, 0, 1);
 
     /** What is done and measured. */
     public enum Kind {
@@ -33,7 +38,9 @@ public enum Row {
         SLOW_HANDLERS,
         BACKLOG,
         FAILOVER,
-        STARTUP
+        STARTUP,
+        /** A part of Furrow's messaging model. Each such row has a workload of its own. */
+        MESSAGING
     }
 
     enum Flush {

@@ -4,8 +4,11 @@ import dev.furrow.bench.driver.Driver;
 import dev.furrow.bench.driver.Row;
 import dev.furrow.bench.driver.Servers;
 import dev.furrow.client.ClusterStatus;
+import dev.furrow.client.ConsumerBuilder;
 import dev.furrow.client.Furrow;
 import dev.furrow.client.Listener;
+import dev.furrow.client.Message;
+import dev.furrow.client.Producer;
 import java.io.IOException;
 import java.io.Reader;
 import java.nio.file.Files;
@@ -13,11 +16,18 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Properties;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 
 /** Furrow as it ships: `furrow start` from the distribution, and the SDK with its defaults. */
 public final class FurrowDriver implements Driver {
+    /** Makes a message of a body, and sends it. */
+    public interface Send {
+        CompletableFuture<?> send(String topic, long sequence, byte[] body);
+    }
+
     private static final String NAME_SERVER = "127.0.0.1:7700";
 
     private final Row row;
@@ -46,14 +56,30 @@ public final class FurrowDriver implements Driver {
         return driver;
     }
 
+    public Furrow furrow() {
+        return furrow;
+    }
+
     @Override
     public Sender sender(Outcomes outcomes) {
-        return new FurrowSender(row, furrow.producer(), outcomes);
+        Producer producer = furrow.producer();
+        return sender(
+                outcomes,
+                (topic, sequence, body) -> producer.send(Message.to(topic).body(body)));
+    }
+
+    public Sender sender(Outcomes outcomes, Send how) {
+        return new FurrowSender(row, how, outcomes);
+    }
+
+    @Override
+    public Consumers consume(String group, int count, Supplier<Consumer<byte[]>> handlers) {
+        return consume(group, count, UnaryOperator.identity(), handlers);
     }
 
     /** Listeners in a group, which ack every message. Each has its own connection, as a separate process would. */
-    @Override
-    public Consumers consume(String group, int count, Supplier<Consumer<byte[]>> handlers) {
+    public Consumers consume(
+            String group, int count, UnaryOperator<ConsumerBuilder> settings, Supplier<Consumer<byte[]>> handlers) {
         List<Furrow> clients = new ArrayList<>();
         for (int i = 0; i < count; i++) {
             clients.add(Furrow.connect(NAME_SERVER));
@@ -61,8 +87,9 @@ public final class FurrowDriver implements Driver {
         List<Listener> listeners = new ArrayList<>();
         for (Furrow client : clients) {
             Consumer<byte[]> handler = handlers.get();
-            listeners.add(
-                    client.consumer(group).topics(row.topicNames()).listen(message -> handler.accept(message.body())));
+            listeners.add(settings.apply(client.consumer(group))
+                    .topics(row.topicNames())
+                    .listen(message -> handler.accept(message.body())));
         }
         return new Consumers() {
             @Override

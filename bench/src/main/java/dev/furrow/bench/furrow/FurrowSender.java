@@ -3,8 +3,6 @@ package dev.furrow.bench.furrow;
 import dev.furrow.bench.driver.Driver;
 import dev.furrow.bench.driver.Row;
 import dev.furrow.client.FurrowException;
-import dev.furrow.client.Message;
-import dev.furrow.client.Producer;
 import java.util.concurrent.CompletableFuture;
 
 /**
@@ -13,7 +11,7 @@ import java.util.concurrent.CompletableFuture;
  */
 @SuppressWarnings("FutureReturnValueIgnored") // The callbacks report the outcomes.
 final class FurrowSender implements Driver.Sender {
-    private final Producer producer;
+    private final FurrowDriver.Send how;
     private final Driver.Outcomes outcomes;
     private final String[] topics;
 
@@ -21,8 +19,8 @@ final class FurrowSender implements Driver.Sender {
     private int count;
     private long nextSequence;
 
-    FurrowSender(Row row, Producer producer, Driver.Outcomes outcomes) {
-        this.producer = producer;
+    FurrowSender(Row row, FurrowDriver.Send how, Driver.Outcomes outcomes) {
+        this.how = how;
         this.outcomes = outcomes;
         topics = row.topicNames().toArray(String[]::new);
         run = new CompletableFuture<?>[row.sendsSingly() || row.inFlight > 0 ? 1 : 256];
@@ -30,7 +28,7 @@ final class FurrowSender implements Driver.Sender {
 
     @Override
     public void send(int topic, long sequence, byte[] body) {
-        run[count++] = producer.send(Message.to(topics[topic]).body(body));
+        run[count++] = how.send(topics[topic], sequence, body);
         nextSequence = sequence + 1;
         if (count == run.length) {
             flush();

@@ -7,7 +7,7 @@ package dev.furrow.bench.load;
  * @param failed sends that the client reported as failed; these may arrive or not
  * @param lost other messages that never arrived
  * @param duplicated arrivals after a message's first
- * @param damaged arrivals whose body was never sent
+ * @param damaged arrivals whose body was never sent, or that the group should not have got
  */
 public record Audit(long checked, long failed, long lost, long duplicated, long damaged) {
     public static final Audit NONE = new Audit(0, 0, 0, 0, 0);

@@ -11,7 +11,7 @@ import java.util.SplittableRandom;
  *
  * <pre>| sequence:8 | intended send time:8 | random bytes that depend on the sequence |</pre>
  */
-final class Bodies {
+public final class Bodies {
     static final int DAMAGED = -1;
 
     private static final VarHandle LONG = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
@@ -22,13 +22,13 @@ final class Bodies {
     private final int size;
     private final byte[] random;
 
-    Bodies(int size) {
+    public Bodies(int size) {
         this.size = size;
         random = new byte[VARIANTS + size];
         new SplittableRandom(1).nextBytes(random);
     }
 
-    byte[] make(long sequence, long dueNanos) {
+    public byte[] make(long sequence, long dueNanos) {
         int from = variant(sequence);
         byte[] body = Arrays.copyOfRange(random, from, from + size);
         LONG.set(body, 0, sequence);
@@ -41,14 +41,19 @@ final class Bodies {
         if (body.length != size) {
             return DAMAGED;
         }
-        long sequence = (long) LONG.get(body, 0);
+        long sequence = claimedSequence(body);
         int from = variant(sequence);
         boolean intact = sequence >>> 31 == 0
                 && Arrays.equals(body, HEADER_BYTES, size, random, from + HEADER_BYTES, from + size);
         return intact ? (int) sequence : DAMAGED;
     }
 
-    static long dueNanos(byte[] body) {
+    /** The sequence, without a look at the rest of the body. */
+    public static long claimedSequence(byte[] body) {
+        return (long) LONG.get(body, 0);
+    }
+
+    public static long dueNanos(byte[] body) {
         return (long) LONG.get(body, 8);
     }
 

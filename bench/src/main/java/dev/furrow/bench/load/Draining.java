@@ -2,11 +2,9 @@ package dev.furrow.bench.load;
 
 import dev.furrow.bench.driver.Driver;
 import dev.furrow.bench.driver.Row;
-import java.util.List;
-import java.util.concurrent.TimeoutException;
-import java.util.function.LongSupplier;
+import java.util.BitSet;
 
-/** A prefilled topic, read in passes. In each pass a new group takes all of it, timed from the first receipt. */
+/** A prefilled topic, read in one {@link Pass} after another. */
 final class Draining {
     private static final long FIRST_FILL = 2000;
     private static final int MOST_GROWTH = 10;
@@ -57,32 +55,15 @@ final class Draining {
 
     /** Reports to {@code figures}, and returns the rate. */
     private double pass(Outcome figures) throws Exception {
-        Ledger ledger = new Ledger(rig.bodies());
         SlowWork work = new SlowWork();
         boolean slow = row.kind == Row.Kind.SLOW_HANDLERS;
-        long messages = rig.pump().confirmed();
-        List<ProcessHandle> servers = rig.servers().all();
-        FirstReceipt first = new FirstReceipt(servers);
-        boolean finished;
-        Usage end;
-        try (Driver.Consumers consumers = rig.driver()
-                .consume(
-                        "bench-" + passes++,
-                        row.consumers,
-                        () -> slow ? work.handler(first.noting(ledger.handler())) : first.noting(ledger.handler()))) {
+        Pass pass = Pass.over(rig, new BitSet(), handlers -> {
+            Driver.Consumers consumers = rig.driver()
+                    .consume("bench-" + passes++, row.consumers, slow ? () -> work.handler(handlers.get()) : handlers);
             work.begin();
-            LongSupplier done = row.kind == Row.Kind.BACKLOG
-                    ? ledger::received
-                    : () -> Math.min(ledger.received(), consumers.acked());
-            finished = Waits.untilReached(done, messages);
-            end = Usage.now(servers);
-            Waits.untilAllArrived(ledger::received, finished ? messages : 0);
-        }
-        rig.pump().audit(ledger, rig.outcome());
-        if (!finished) {
-            throw new TimeoutException("the consumers stopped before the end of the topic");
-        }
-        double rate = end.rateSince(first.usage(), messages);
+            return consumers;
+        });
+        double rate = pass.rate();
         if (row.kind == Row.Kind.BACKLOG) {
             figures.add(Measure.READ, rate * row.bodyBytes / 1e6);
         } else {
@@ -92,7 +73,7 @@ final class Draining {
             figures.add(Measure.OF_IDEAL, 100 * rate / idealRate);
             figures.add(Measure.HANDLER, work.meanNanos() / 1e6);
         }
-        end.reportCpuSince(first.usage(), messages, figures);
+        pass.reportCpu(figures);
         return rate;
     }
 }

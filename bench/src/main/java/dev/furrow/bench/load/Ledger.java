@@ -7,15 +7,23 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 
 /** Which messages reached one group. Each handler has a page of its own, so none takes a lock or shares a write. */
-final class Ledger {
+public final class Ledger {
     private final Bodies bodies;
+    private final BitSet withheld;
     private final List<Page> pages = new CopyOnWriteArrayList<>();
 
-    Ledger(Bodies bodies) {
+    /** {@code withheld} has the sequences that are sent but must not reach this group. */
+    public Ledger(Bodies bodies, BitSet withheld) {
         this.bodies = bodies;
+        this.withheld = withheld;
     }
 
-    Consumer<byte[]> handler() {
+    /** How many of this many confirmed messages should arrive. */
+    long expected(long confirmed) {
+        return confirmed - withheld.cardinality();
+    }
+
+    public Consumer<byte[]> handler() {
         Page page = new Page();
         pages.add(page);
         return page;
@@ -30,7 +38,7 @@ final class Ledger {
     }
 
     /** Call once the handlers have stopped. The sequences below {@code sent} were sent. */
-    Audit audit(long sent, BitSet failed) {
+    public Audit audit(long sent, BitSet failed) {
         long received = received();
         long damaged = 0;
         BitSet seen = new BitSet();
@@ -39,6 +47,8 @@ final class Ledger {
             damaged += page.damaged;
         }
         long duplicated = received - damaged - seen.cardinality();
+        damaged += withheld.stream().filter(seen::get).count();
+        seen.or(withheld);
         seen.or(failed);
         int accounted = seen.get(0, Math.toIntExact(sent)).cardinality();
         int invented = seen.cardinality() - accounted;

@@ -21,8 +21,13 @@ public final class Outcome {
         figures.computeIfAbsent(measure, unused -> new ArrayList<>()).add(value);
     }
 
-    void add(Audit more) {
+    public void add(Audit more) {
         audit = audit.plus(more);
+    }
+
+    public static double median(List<Double> values) {
+        List<Double> sorted = values.stream().sorted().toList();
+        return (sorted.get((sorted.size() - 1) / 2) + sorted.get(sorted.size() / 2)) / 2;
     }
 
     /** Whether the figures count: the row finished, and all that was confirmed arrived intact. */

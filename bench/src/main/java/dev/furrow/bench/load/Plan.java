@@ -2,9 +2,17 @@ package dev.furrow.bench.load;
 
 import dev.furrow.bench.driver.Row;
 
-/** How long a row runs, and how much it may store. Bytes are those of bodies, summed over the replicas. */
-public record Plan(long warmupMillis, int runs, long windowMillis) {
+/**
+ * How long a row runs, and how much it may store. Bytes are those of bodies, summed over the replicas.
+ *
+ * @param shrink divides the sizes that a workload fixes
+ */
+public record Plan(long warmupMillis, int runs, long windowMillis, int shrink) {
     private static final long GB = 1_000_000_000L;
+
+    public int sized(int messages) {
+        return Math.max(1, messages / shrink);
+    }
 
     /** No more than 250 MB a second, and 10 GB in all. */
     long warmupMessages(Row row) {
@@ -25,7 +33,7 @@ public record Plan(long warmupMillis, int runs, long windowMillis) {
         return windowMillis * 1_000_000;
     }
 
-    long warmupNanos() {
+    public long warmupNanos() {
         return warmupMillis * 1_000_000;
     }
 

@@ -10,7 +10,12 @@ import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
 /** Sends numbered messages from the calling thread, round robin over the topics, and counts their outcomes. */
-final class Pump {
+public final class Pump {
+    /** Makes the sender that reports to these outcomes. */
+    public interface Senders {
+        Driver.Sender open(Driver.Outcomes outcomes) throws Exception;
+    }
+
     private static final int SENDS_PER_CLOCK_READING = 64;
 
     private final Row row;
@@ -24,16 +29,16 @@ final class Pump {
     private int sentInTurn;
     private long dueNanos;
 
-    Pump(Row row, Bodies bodies, Driver driver) throws Exception {
+    Pump(Row row, Bodies bodies, Senders senders) throws Exception {
         this.row = row;
         this.bodies = bodies;
         tally = new Tally(row);
-        sender = driver.sender(tally);
+        sender = senders.open(tally);
         turn = sender.turn();
     }
 
     /** Sends, at the row's rate if it has one, until the time is up or {@code most} messages are sent. */
-    void run(long nanos, long most) throws Exception {
+    public void run(long nanos, long most) throws Exception {
         long deadline = System.nanoTime() + nanos;
         long end = sent + most;
         while (sent < end && System.nanoTime() - deadline < 0) {
@@ -45,9 +50,9 @@ final class Pump {
         }
     }
 
-    /** Sends this many more messages and waits for their outcomes. */
+    /** Sends this many more messages at once, whatever the row's rate, and waits for their outcomes. */
     void fill(long count) throws Exception {
-        run(TimeUnit.HOURS.toNanos(1), count);
+        sendAtOnce(Math.toIntExact(count));
         settle();
     }
 
@@ -58,6 +63,14 @@ final class Pump {
             throw new TimeoutException("sends were neither confirmed nor failed");
         }
         dueNanos = 0;
+    }
+
+    void requireAllConfirmed() {
+        synchronized (tally) {
+            if (tally.firstFailure != null) {
+                throw new IllegalStateException("a send failed: " + tally.firstFailure, tally.firstFailure);
+            }
+        }
     }
 
     long sent() {

@@ -3,22 +3,41 @@ package dev.furrow.bench.load;
 import dev.furrow.bench.driver.Driver;
 import dev.furrow.bench.driver.Row;
 import dev.furrow.bench.driver.Servers;
+import java.util.BitSet;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 
 /** A running system, and what a workload needs to load it. */
-record Rig(Row row, Plan plan, Servers servers, Driver driver, Bodies bodies, Pump pump, Outcome outcome) {
+public record Rig(Row row, Plan plan, Servers servers, Driver driver, Bodies bodies, Pump pump, Outcome outcome) {
     /** The part of a workload during which messages are sent. */
-    interface Sending {
+    public interface Sending {
         void run(Ledger ledger) throws Exception;
+    }
+
+    /** The same, with another way to send. */
+    public Rig sendingBy(Pump.Senders senders) throws Exception {
+        return new Rig(row, plan, servers, driver, bodies, new Pump(row, bodies, senders), outcome);
+    }
+
+    /** Stores exactly this many messages, and reports how fast. */
+    public void prefill(int count) throws Exception {
+        long start = System.nanoTime();
+        pump.fill(count);
+        outcome.add(Measure.FILL, count * 1e9 / (System.nanoTime() - start));
+        pump.requireAllConfirmed();
+    }
+
+    void audited(UnaryOperator<Consumer<byte[]>> wrapHandler, Sending sending) throws Exception {
+        audited(new BitSet(), wrapHandler, sending);
     }
 
     /**
      * Runs {@code sending} beside the row's consumers, or reads its messages back afterwards if the row has none, and
-     * audits them.
+     * audits them. Those that are {@code withheld} must not arrive.
      */
-    void audited(UnaryOperator<Consumer<byte[]>> wrapHandler, Sending sending) throws Exception {
-        Ledger ledger = new Ledger(bodies);
+    public void audited(BitSet withheld, UnaryOperator<Consumer<byte[]>> wrapHandler, Sending sending)
+            throws Exception {
+        Ledger ledger = new Ledger(bodies, withheld);
         if (row.consumers == 0) {
             sending.run(ledger);
         }
@@ -28,7 +47,7 @@ record Rig(Row row, Plan plan, Servers servers, Driver driver, Bodies bodies, Pu
                 sending.run(ledger);
             }
             pump.settle();
-            Waits.untilAllArrived(ledger::received, pump.confirmed());
+            Waits.untilAllArrived(ledger::received, ledger.expected(pump.confirmed()));
         }
         pump.audit(ledger, outcome);
     }

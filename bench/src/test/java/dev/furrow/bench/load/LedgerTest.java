@@ -9,7 +9,8 @@ import org.junit.jupiter.api.Test;
 
 class LedgerTest {
     private final Bodies bodies = new Bodies(100);
-    private final Ledger ledger = new Ledger(bodies);
+    private final BitSet withheld = new BitSet();
+    private final Ledger ledger = new Ledger(bodies, withheld);
 
     @Test
     void messagesSpreadOverHandlersAddUp() {
@@ -45,6 +46,14 @@ class LedgerTest {
         deliver(7);
 
         assertThat(ledger.audit(2, new BitSet())).isEqualTo(new Audit(2, 0, 2, 0, 3));
+    }
+
+    @Test
+    void aWithheldMessageMustNotArriveAndExcusesNoOther() {
+        withheld.set(0, 2);
+        deliver(1, 2);
+
+        assertThat(ledger.audit(4, new BitSet())).isEqualTo(new Audit(4, 0, 1, 0, 1));
     }
 
     private void deliver(long... sequences) {
