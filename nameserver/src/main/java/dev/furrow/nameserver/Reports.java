@@ -50,7 +50,7 @@ final class Reports {
     }
 
     private static void checkTopic(Topic topic) {
-        Names.check("topic", topic.getName());
+        Names.checkTopic(topic.getName());
         checkRange("the number of a topic's queues", topic.getQueues(), 1, Limits.QUEUES_PER_TOPIC);
         checkRange("the number of a topic's shards", topic.getShardsCount(), 1, BROKERS_MAX);
         topic.getShardsList().forEach(Reports::checkShard);
