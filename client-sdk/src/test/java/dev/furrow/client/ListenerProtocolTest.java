@@ -12,6 +12,9 @@ import dev.furrow.rpc.Buffers;
 import dev.furrow.v1.ConsumeRequest;
 import dev.furrow.v1.ConsumeResponse;
 import dev.furrow.v1.ErrorCode;
+import dev.furrow.v1.PullRequest;
+import dev.furrow.v1.PullResponse;
+import dev.furrow.v1.SettleResponse;
 import dev.furrow.v1.Settlement;
 import dev.furrow.v1.Slice;
 import dev.furrow.v1.Verdict;
@@ -109,6 +112,81 @@ class ListenerProtocolTest {
 
         assertThatThrownBy(listener.stopped()::join).hasMessageContaining("checksum");
         assertThat(broker.settled).extracting(Settlement::getVerdict).containsExactly(Verdict.VERDICT_RELEASE);
+    }
+
+    @Test
+    void anOrderedMessageThatMayHaveWaitedOutItsLeaseIsHandledOnlyIfTheBrokerRenewsIt() {
+        List<Long> handled = new CopyOnWriteArrayList<>();
+        consumer.lease(Duration.ofSeconds(1)).listen(delivery -> handled.add(delivery.offset()));
+        var stream = subscribe(0);
+        long frozenAt = System.nanoTime();
+        await().until(() -> System.nanoTime() - frozenAt > Duration.ofSeconds(1).toNanos());
+
+        stream.client.onNext(inTurn(0, 2, 1));
+        assertThat(round(stream, 0)).extracting(Settlement::getVerdict).containsExactly(Verdict.VERDICT_EXTEND);
+        stream.client.onNext(ConsumeResponse.newBuilder()
+                .setSettled(SettleResponse.newBuilder().addLost(0))
+                .build());
+        stream.client.onNext(inTurn(2, 1, 1));
+        await().untilAsserted(() -> assertThat(stream.requests.stream()
+                        .flatMap(request -> request.getSettlementsList().stream())
+                        .filter(settlement -> settlement.getVerdict() == Verdict.VERDICT_RELEASE)
+                        .mapToInt(Settlement::getCount)
+                        .sum())
+                .isEqualTo(3));
+        assertThat(handled).isEmpty();
+    }
+
+    @Test
+    void aWriteIsRepeatedUnchangedAndItsUnknownOutcomeAcksNothing() {
+        List<Throwable> failures = new CopyOnWriteArrayList<>();
+        consumer.listen(delivery -> furrow.atomic()
+                .send(Message.to("orders").body("out"))
+                .ack(delivery)
+                .commit()
+                .handle((receipts, thrown) -> failures.add(thrown))
+                .join());
+        var stream = subscribe(0);
+        stream.client.onNext(slice(0, 1));
+        nth(broker.writes, 0).end(ErrorCode.NOT_LEADER);
+        assertThat(nth(broker.writes, 1).request(0))
+                .isEqualTo(broker.writes.get(0).request(0));
+        broker.writes.get(1).end(ErrorCode.SESSION_EXPIRED);
+
+        assertThat((SendException) nth(failures, 0)).returns(SendException.Outcome.UNKNOWN, SendException::outcome);
+        assertThat(round(stream, 0)).extracting(Settlement::getVerdict).containsExactly(Verdict.VERDICT_FAIL);
+    }
+
+    @Test
+    void aPullThatGotNoAnswerIsRepeatedUnderItsId() {
+        consumer.listen(delivery -> {});
+        subscribe(0);
+        var received = consumer.pull().receiveAsync(1, Duration.ZERO, Duration.ofMinutes(1));
+        nth(broker.pulls, 0).end(ErrorCode.UNAVAILABLE);
+        PullRequest first = broker.pulls.get(0).request(0);
+        assertThat(first.getPullId()).isNotZero();
+        assertThat(first.getRepeat()).isFalse();
+        assertThat(nth(broker.pulls, 1).request(0))
+                .isEqualTo(first.toBuilder().setRepeat(true).build());
+        broker.pulls.get(1).answer(PullResponse.getDefaultInstance());
+        assertThat(received.join()).isEmpty();
+    }
+
+    /** The settlements of one of the requests that carry any. */
+    private static List<Settlement> round(ScriptedBroker.Call<ConsumeRequest, ConsumeResponse> stream, int index) {
+        return await().until(
+                        () -> stream.requests.stream()
+                                .filter(request -> request.getSettlementsCount() > 0)
+                                .toList(),
+                        rounds -> rounds.size() > index)
+                .get(index)
+                .getSettlementsList();
+    }
+
+    private static ConsumeResponse inTurn(long offset, int count, long lease) {
+        ConsumeResponse.Builder response = slice(offset, count).toBuilder();
+        response.getSlicesBuilder(0).setInTurn(true).setLease(lease);
+        return response.build();
     }
 
     private ScriptedBroker.Call<ConsumeRequest, ConsumeResponse> subscribe(int index) {

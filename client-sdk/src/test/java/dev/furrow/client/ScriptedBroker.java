@@ -22,11 +22,14 @@ import dev.furrow.v1.ErrorCode;
 import dev.furrow.v1.Group;
 import dev.furrow.v1.ProduceRequest;
 import dev.furrow.v1.ProduceResponse;
+import dev.furrow.v1.PullRequest;
+import dev.furrow.v1.PullResponse;
 import dev.furrow.v1.Role;
 import dev.furrow.v1.SettleRequest;
 import dev.furrow.v1.SettleResponse;
 import dev.furrow.v1.Settlement;
 import dev.furrow.v1.Topic;
+import dev.furrow.v1.WriteRequest;
 import io.grpc.Server;
 import io.grpc.stub.StreamObserver;
 import java.io.IOException;
@@ -45,6 +48,8 @@ final class ScriptedBroker implements AutoCloseable {
     final List<Call<ProduceRequest, ProduceResponse>> produces = new CopyOnWriteArrayList<>();
     final List<Call<ConsumeRequest, ConsumeResponse>> consumes = new CopyOnWriteArrayList<>();
     final List<Settlement> settled = new CopyOnWriteArrayList<>();
+    final List<Call<WriteRequest, ProduceResponse>> writes = new CopyOnWriteArrayList<>();
+    final List<Call<PullRequest, PullResponse>> pulls = new CopyOnWriteArrayList<>();
     volatile BrokerRoute route;
 
     private final Catalog catalog = new Catalog();
@@ -59,6 +64,17 @@ final class ScriptedBroker implements AutoCloseable {
 
         Call(StreamObserver<R> client) {
             this.client = client;
+        }
+
+        static <Q, R> Call<Q, R> unary(Q request, StreamObserver<R> client) {
+            Call<Q, R> call = new Call<>(client);
+            call.onNext(request);
+            return call;
+        }
+
+        void answer(R response) {
+            client.onNext(response);
+            client.onCompleted();
         }
 
         Q request(int index) {
@@ -162,6 +178,16 @@ final class ScriptedBroker implements AutoCloseable {
                 Call<ConsumeRequest, ConsumeResponse> call = new Call<>(client);
                 consumes.add(call);
                 return call;
+            }
+
+            @Override
+            public void write(WriteRequest request, StreamObserver<ProduceResponse> client) {
+                writes.add(Call.unary(request, client));
+            }
+
+            @Override
+            public void pull(PullRequest request, StreamObserver<PullResponse> client) {
+                pulls.add(Call.unary(request, client));
             }
 
             @Override

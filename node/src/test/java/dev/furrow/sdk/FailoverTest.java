@@ -3,23 +3,33 @@ package dev.furrow.sdk;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.collect.Iterables;
+import dev.furrow.client.Checker;
 import dev.furrow.client.Delivery;
 import dev.furrow.client.Furrow;
+import dev.furrow.client.GroupSettings;
 import dev.furrow.client.Listener;
 import dev.furrow.client.Message;
+import dev.furrow.client.Ordering;
 import dev.furrow.client.Producer;
 import dev.furrow.client.Reader;
 import dev.furrow.client.SendException;
+import dev.furrow.client.SendReceipt;
+import dev.furrow.client.StoredMessage;
+import dev.furrow.client.Transaction;
 import dev.furrow.node.TestCluster;
+import dev.furrow.v1.ErrorCode;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -119,6 +129,62 @@ class FailoverTest extends OnCluster {
             assertThat(send("kept").offset()).isZero();
             eventually().until(() -> listener.acked() == 1);
         }
+    }
+
+    @Test
+    void timersTransactionsOrderAndAtomicWritesOutliveTheLeader() throws IOException {
+        fill(2, 0);
+        String held = furrow.admin().createTopic(name + "-held").name();
+        Transaction abandoned =
+                furrow.producer().prepare(Message.to(held).body("commit")).join();
+        Transaction doomed =
+                furrow.producer().prepare(Message.to(held).body("rollback")).join();
+        Checker checker = open -> open.text().equals("commit") ? Checker.Decision.COMMIT : Checker.Decision.ROLLBACK;
+        List<Listener> listeners = new ArrayList<>();
+        for (Ordering ordering : List.of(Ordering.KEY, Ordering.QUEUE)) {
+            String group = name + "-" + ordering;
+            furrow.admin()
+                    .createGroup(group, GroupSettings.of().ordering(ordering).backoff(Duration.ZERO));
+            furrow.admin().createTopic(group, 2);
+            listeners.add(furrow.consumer(group)
+                    .topic(name)
+                    .concurrency(4)
+                    .lease(Duration.ofSeconds(1))
+                    .listen(delivery -> furrow.atomic()
+                            .send(Message.to(group).key(delivery.key()).body(delivery.text()))
+                            .ack(delivery)
+                            .commit()
+                            .join()));
+        }
+        String leader = cluster.leader(1);
+        Producer producer = furrow.newProducer().checker(checker, held).build();
+        sendKeyed(8, 0, 200);
+        eventually().until(() -> listeners.stream().allMatch(listener -> listener.acked() > 0));
+        SendReceipt timer = send(Message.to(held).delay(Duration.ofSeconds(1)).body("timer"));
+        SendReceipt recalled = send(Message.to(held).delay(Duration.ofHours(1)).body("recalled"));
+        cluster.stop(leader);
+        try (producer) {
+            sendKeyed(8, 200, 300);
+            furrow.recall(recalled.handle()).join();
+            eventually().until(() -> furrow.admin().transactions(held).findAny().isEmpty());
+            assertThat(failure(abandoned.rollback()).code()).isEqualTo(ErrorCode.ALREADY_DECIDED);
+            assertThat(failure(doomed.commit()).code()).isEqualTo(ErrorCode.ALREADY_DECIDED);
+            eventually()
+                    .untilAsserted(() -> assertThat(texts(readAll(held))).containsExactlyInAnyOrder("timer", "commit"));
+            assertThat(failure(furrow.recall(timer.handle())).code()).isEqualTo(ErrorCode.ALREADY_DECIDED);
+
+            eventually().until(() -> listeners.stream().allMatch(listener -> listener.acked() == 300));
+            assertThat(textsBy(name + "-KEY", StoredMessage::key)).isEqualTo(textsBy(name, StoredMessage::key));
+            assertThat(textsBy(name + "-QUEUE", StoredMessage::queue)).isEqualTo(textsBy(name, StoredMessage::queue));
+        } finally {
+            listeners.forEach(Listener::close);
+            restart(List.of(leader));
+        }
+    }
+
+    private Map<Object, List<String>> textsBy(String topic, Function<StoredMessage, Object> unit) {
+        return readAll(topic).stream()
+                .collect(Collectors.groupingBy(unit, Collectors.mapping(StoredMessage::text, Collectors.toList())));
     }
 
     private void restart(List<String> nodes) throws IOException {

@@ -10,13 +10,23 @@ import dev.furrow.api.Limits;
 import dev.furrow.batch.Compression;
 import dev.furrow.client.Message;
 import dev.furrow.client.Producer;
+import dev.furrow.client.StoredMessage;
 import dev.furrow.node.TestCluster;
 import dev.furrow.rpc.Address;
 import dev.furrow.v1.AckRequest;
+import dev.furrow.v1.AtomicWriteRequest;
+import dev.furrow.v1.ExtendRequest;
+import dev.furrow.v1.FailRequest;
+import dev.furrow.v1.Filter;
 import dev.furrow.v1.IncomingMessage;
+import dev.furrow.v1.ListUndecidedRequest;
 import dev.furrow.v1.MessagingGrpc;
 import dev.furrow.v1.OutgoingMessage;
 import dev.furrow.v1.ReceiveRequest;
+import dev.furrow.v1.RejectRequest;
+import dev.furrow.v1.ReleaseRequest;
+import dev.furrow.v1.Resolution;
+import dev.furrow.v1.ResolveHandleRequest;
 import dev.furrow.v1.SendRequest;
 import dev.furrow.v1.SendResponse;
 import dev.furrow.v1.SendResult;
@@ -199,6 +209,87 @@ class MessagingTest extends OnCluster {
         assertThat(reflection.read().getListServicesResponse().getServiceList())
                 .extracting(ServiceResponse::getName)
                 .contains("furrow.v1.Messaging", "furrow.v1.Broker", "furrow.v1.Admin", "furrow.v1.Routing");
+    }
+
+    @Test
+    void heldMessagesAreResolvedByTheirHandles() {
+        List<SendResult> sent = messaging
+                .send(sending(
+                        text("delayed").setDelay(seconds(3600)),
+                        text("hidden").setTransaction(true),
+                        text("dropped").setTransaction(true),
+                        text("once").setIdempotencyKey("k"),
+                        text("twice").setIdempotencyKey("k")))
+                .getResultsList();
+        assertThat(sent.get(0).hasDue()).isTrue();
+        assertThat(sent.get(4))
+                .isEqualTo(sent.get(3).toBuilder().setDuplicate(true).build());
+        var listed = messaging.listUndecided(
+                ListUndecidedRequest.newBuilder().setTopic(name).setLimit(1).build());
+        assertThat(listed.getMore()).isTrue();
+        assertThat(listed.getTransactions(0).getHandle()).isEqualTo(sent.get(1).getHandle());
+
+        messaging.resolve(resolving(sent.get(0), Resolution.RESOLUTION_RECALL));
+        messaging.resolve(resolving(sent.get(2), Resolution.RESOLUTION_ROLLBACK));
+        assertThat(messaging
+                        .resolve(resolving(sent.get(1), Resolution.RESOLUTION_COMMIT))
+                        .getOffset())
+                .isEqualTo(1);
+        assertFails(
+                () -> messaging.resolve(resolving(sent.get(2), Resolution.RESOLUTION_COMMIT)),
+                Status.Code.FAILED_PRECONDITION,
+                "");
+        assertFails(
+                () -> messaging.resolve(resolving(sent.get(2), Resolution.RESOLUTION_UNSPECIFIED)),
+                Status.Code.INVALID_ARGUMENT,
+                "resolution");
+        assertFails(
+                () -> messaging.send(sending(text("fine"), text("").setDelay(seconds(Long.MAX_VALUE)))),
+                Status.Code.INVALID_ARGUMENT,
+                "366d");
+        assertThat(texts(readAll())).containsExactly("once", "hidden");
+    }
+
+    @Test
+    void filteredMessagesAreSettledInEveryWay() {
+        messaging.send(sending(
+                text("skipped"), text("first").setTag("t"), text("second").setTag("t")));
+        ReceiveRequest tagged =
+                receiving().setFilter(Filter.newBuilder().addTags("t")).build();
+        String receipt = messaging.receive(tagged).getMessages(0).getReceipt();
+        assertFails(() -> messaging.receive(receiving().build()), Status.Code.FAILED_PRECONDITION, "filter");
+        messaging.extend(ExtendRequest.newBuilder()
+                .addReceipts(receipt)
+                .setLease(seconds(60))
+                .build());
+        messaging.release(ReleaseRequest.newBuilder().addReceipts(receipt).build());
+        AtomicWriteRequest.Builder write =
+                AtomicWriteRequest.newBuilder().addSends(sending(text("out"))).addReceipts(receipt);
+        assertFails(() -> messaging.write(write.build()), Status.Code.FAILED_PRECONDITION, "lease");
+
+        write.setReceipts(0, messaging.receive(tagged).getMessages(0).getReceipt());
+        assertThat(messaging.write(write.build()).getResults(0).getOffset()).isEqualTo(3);
+        messaging.fail(FailRequest.newBuilder()
+                .addReceipts(messaging.receive(tagged).getMessages(0).getReceipt())
+                .setDelay(seconds(0))
+                .build());
+        IncomingMessage again = messaging.receive(tagged).getMessages(0);
+        assertThat(again.getAttempt()).isEqualTo(2);
+        messaging.reject(RejectRequest.newBuilder()
+                .addReceipts(again.getReceipt())
+                .setReason("no")
+                .build());
+        awaitAllAcked();
+        assertThat(readAll(name + ".dlq"))
+                .extracting(StoredMessage::text, dead -> dead.headers().get("furrow.error"))
+                .containsExactly(tuple("second", "no"));
+    }
+
+    private static ResolveHandleRequest resolving(SendResult held, Resolution resolution) {
+        return ResolveHandleRequest.newBuilder()
+                .setHandle(held.getHandle())
+                .setResolution(resolution)
+                .build();
     }
 
     private static void assertFails(ThrowingCallable call, Status.Code code, String words) {

@@ -6,10 +6,12 @@ import static org.awaitility.Awaitility.await;
 
 import com.google.common.collect.Lists;
 import dev.furrow.client.ConsumerBuilder;
+import dev.furrow.client.Delivery;
 import dev.furrow.client.Furrow;
 import dev.furrow.client.FurrowException;
 import dev.furrow.client.GroupDetail;
 import dev.furrow.client.Message;
+import dev.furrow.client.PullConsumer;
 import dev.furrow.client.Reader;
 import dev.furrow.client.SendReceipt;
 import dev.furrow.client.StoredMessage;
@@ -91,12 +93,40 @@ abstract class OnCluster {
                 .forEach(CompletableFuture::join);
     }
 
+    /** Sends the numbers {@code from} up to {@code to}, with {@code keys} keys in turn. */
+    void sendKeyed(int keys, int from, int to) {
+        IntStream.range(from, to)
+                .mapToObj(i -> furrow.producer()
+                        .send(Message.to(name).key("key-" + i % keys).body(Integer.toString(i))))
+                .toList()
+                .forEach(CompletableFuture::join);
+    }
+
     SendReceipt send(String text) {
         return furrow.producer().send(Message.to(name).body(text)).join();
     }
 
+    SendReceipt send(Message message) {
+        return furrow.producer().send(message).join();
+    }
+
+    /** Receives until it has {@code count} messages. */
+    static List<Delivery> receive(PullConsumer consumer, int count) {
+        List<Delivery> received = new ArrayList<>();
+        while (received.size() < count) {
+            List<Delivery> more = consumer.receive(count - received.size(), SOON);
+            assertThat(more).as("after %s", received).isNotEmpty();
+            received.addAll(more);
+        }
+        return received;
+    }
+
     List<StoredMessage> readAll() {
-        try (Reader reader = furrow.reader(name).open()) {
+        return readAll(name);
+    }
+
+    List<StoredMessage> readAll(String topic) {
+        try (Reader reader = furrow.reader(topic).open()) {
             return Lists.newArrayList(reader);
         }
     }

@@ -1,7 +1,6 @@
 package dev.furrow.client.admin;
 
 import com.google.common.collect.AbstractIterator;
-import com.google.common.collect.Iterables;
 import com.google.common.collect.Iterators;
 import com.google.common.collect.Streams;
 import dev.furrow.api.Catalog;
@@ -109,7 +108,7 @@ final class Search {
                     Futures.await(cluster.call(shard, AdminGrpc.getListTransactionsMethod(), request));
             request = page.getMore()
                     ? request.toBuilder()
-                            .setAfter(Iterables.getLast(page.getTransactionsList())
+                            .setAfter(page.getTransactions(page.getTransactionsCount() - 1)
                                     .getHold()
                                     .getNumber())
                             .build()

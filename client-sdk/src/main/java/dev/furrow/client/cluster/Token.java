@@ -1,5 +1,7 @@
 package dev.furrow.client.cluster;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.furrow.api.Names;
 import dev.furrow.client.FurrowException;
 import dev.furrow.v1.ErrorCode;
@@ -18,8 +20,9 @@ public record Token(String kind, int format, int fieldBytes) {
     }
 
     public String encode(ByteBuffer bytes) {
-        return Base64.getUrlEncoder()
-                .encodeToString(bytes.putInt(checksum(bytes)).array());
+        return UTF_8.decode(Base64.getUrlEncoder()
+                        .encode(bytes.putInt(checksum(bytes)).flip()))
+                .toString();
     }
 
     /** Returns the fields. */

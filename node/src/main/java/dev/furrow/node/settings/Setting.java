@@ -49,8 +49,8 @@ public record Setting<T>(String key, String label, String help, Function<String,
             "N",
             "The number of the broker's shard. Default: 1.",
             text -> Units.integer(text.replaceFirst("^shard-", ""), 1, 1000));
-    public static final Setting<Integer> RAFT_PORT =
-            new Setting<>("raft-port", "PORT", "The first of two ports for Raft. Default: the gRPC port + 2.", Setting::port);
+    public static final Setting<Integer> RAFT_PORT = new Setting<>(
+            "raft-port", "PORT", "The first of two ports for Raft. Default: the gRPC port + 2.", Setting::port);
     public static final Setting<List<Address>> ADVERTISE = new Setting<>(
             "advertise",
             "HOST:PORT,...",
