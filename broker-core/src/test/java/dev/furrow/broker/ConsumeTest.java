@@ -14,8 +14,10 @@ import static org.awaitility.Awaitility.await;
 import dev.furrow.v1.BrokerGrpc;
 import dev.furrow.v1.ConsumeRequest;
 import dev.furrow.v1.ConsumeResponse;
+import dev.furrow.v1.CreateGroupRequest;
 import dev.furrow.v1.DeleteRequest;
 import dev.furrow.v1.ErrorCode;
+import dev.furrow.v1.Ordering;
 import dev.furrow.v1.ProgressRequest;
 import dev.furrow.v1.PullRequest;
 import dev.furrow.v1.PullResponse;
@@ -30,6 +32,7 @@ import io.grpc.Metadata;
 import io.grpc.stub.StreamObserver;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.Future;
@@ -215,6 +218,45 @@ class ConsumeTest extends OneBrokerTest {
         assertThat(subscription().getAtCap()).isTrue();
         client.settle(group, settlement(first, VERDICT_ACK));
         assertThat(client.pull(group, topic, 1).get(0).getOffset()).isEqualTo(1_000_000);
+    }
+
+    @Test
+    void aReadMayNameAQueueTwiceOrStartPastItsEnd() {
+        int wide = client.createTopic("wide", 3);
+        client.send(wide, "a");
+        ReadRequest.Builder request = client.readRequest(wide, 0);
+        request.addFromBuilder().setOffset(1);
+        request.addFromBuilder().setOffset(9);
+
+        assertThat(bodies(client.broker.read(request.build()).getSlicesList())).containsExactly("a");
+    }
+
+    @Test
+    void everyQueueOfAKeyOrderedGroupGoesOnAfterTheCap() {
+        int wide = client.createTopic("wide", 20);
+        int ordered = client.admin
+                .createGroup(CreateGroupRequest.newBuilder()
+                        .setName("ordered")
+                        .setOrdering(Ordering.ORDERING_KEY)
+                        .build())
+                .getId();
+        String[] bodies = Collections.nCopies(65_000, "").toArray(String[]::new);
+        for (int queue = 0; queue < 20; queue++) {
+            client.produce(client.request(7, queue + 1, TestClient.batch(wide, queue, bodies)));
+        }
+        List<Slice> held = new ArrayList<>();
+        while (held.addAll(client.pull(ordered, wide, 1_000_000))) {}
+        assertThat(held.stream().mapToLong(Slice::getCount).sum()).isEqualTo(1_000_000);
+
+        long acked = 0;
+        for (List<Slice> slices = held; !slices.isEmpty(); slices = client.pull(ordered, wide, 1_000_000)) {
+            client.settle(
+                    ordered,
+                    slices.stream().map(slice -> settlement(slice, VERDICT_ACK)).toArray(Settlement.Builder[]::new));
+            acked += slices.stream().mapToLong(Slice::getCount).sum();
+        }
+
+        assertThat(acked).isEqualTo(20 * 65_000);
     }
 
     @Test

@@ -178,6 +178,9 @@ final class QueueLeases {
     void place(long from, long to, Standing standing) {
         if (standing.getState() == State.READY) {
             ready.put(from, to, standing.getAttempts());
+            if (sieve != null) {
+                sieve.onReady(from, to);
+            }
             subscription.offer(this);
         } else {
             Claim claim = new Claim(this, from, to, standing, false);

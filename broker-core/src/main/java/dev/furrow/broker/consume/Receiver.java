@@ -148,8 +148,8 @@ public final class Receiver {
         if (isHungry()) {
             List<Mark> mustCommit = new ArrayList<>();
             Parcel parcel = fill(pullId == 0 ? leaseNumber : pullId, mustCommit);
-            // An ordered pull that is repeated takes these over, and then they must not be released under it.
-            if (deadline != null && (pullId == 0 || mustCommit.isEmpty())) {
+            // A pull with an id may be repeated, and its leases must then not be released under the repeat.
+            if (deadline != null && pullId == 0) {
                 releaseIfCancelled = parcel;
             }
             if (!parcel.isEmpty()) {

@@ -25,6 +25,9 @@ final class Sieve {
     final Spans<Boolean> unseen = new Spans<>();
 
     private final Spans<Boolean> unseenClaims = new Spans<>();
+    /** Claimed, though not the heads of their lanes. That happens only when a group becomes ordered. */
+    private final Spans<Boolean> outOfTurn = new Spans<>();
+
     private final QueueLeases queue;
     private final @Nullable KeyLanes lanes;
 
@@ -98,6 +101,12 @@ final class Sieve {
     void forget(long from, long to) {
         onSeen(from, to);
         blocked.remove(from, to);
+        outOfTurn.remove(from, to);
+    }
+
+    /** Messages have become ready again, and those that were claimed out of turn must now wait for it. */
+    void onReady(long from, long to) {
+        outOfTurn.remove(from, to, any -> true, (start, end, any) -> block(start, end));
     }
 
     /** Messages that may have been the heads of their lanes are acked. */
@@ -111,6 +120,7 @@ final class Sieve {
         Integer attempts = blocked.get(offset);
         if (attempts == null) {
             // It is acked, or was claimed before the group was ordered.
+            outOfTurn.remove(offset, offset + 1);
             return queue.standing(offset) != null && !isUnseen(offset);
         }
         blocked.remove(offset, offset + 1);
@@ -125,6 +135,9 @@ final class Sieve {
 
     private void block(long from, long to) {
         queue.ready.remove(from, to, attempts -> true, blocked::put);
+        if (from < to && !unseenClaims.isEmpty()) {
+            queue.claims.forEach(from, to, (start, end, claim) -> outOfTurn.put(start, end, true));
+        }
     }
 
     private boolean addAll(Spans<Boolean> spans, Parcel parcel) throws IOException {

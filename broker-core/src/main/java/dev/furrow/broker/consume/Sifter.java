@@ -54,6 +54,8 @@ final class Sifter {
             if (sieve != null && sieve.hasMoreToSee()) {
                 sieve.addUnseen(parcel);
                 sieves.put(queue.queue.number(), sieve);
+            } else {
+                subscription.holdBackIfFull(queue);
             }
         }
         if (parcel.isEmpty()) {

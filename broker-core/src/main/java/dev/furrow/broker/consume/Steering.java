@@ -48,6 +48,9 @@ public final class Steering {
         if (request.getTargetCase() == SeekRequest.TargetCase.TARGET_NOT_SET) {
             throw ApiException.invalid("a seek needs a time or an offset");
         }
+        if (Placement.countOn(topic, context.shard()) == 0) {
+            return completedFuture(Empty.getDefaultInstance());
+        }
         Subscription subscription = subscriptions.findOrStart(group, topic, Filter.getDefaultInstance(), 0);
         List<Mark> marks = new ArrayList<>();
         for (QueueLeases queue : subscription.queues()) {

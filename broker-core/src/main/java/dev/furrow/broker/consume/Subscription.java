@@ -206,7 +206,14 @@ final class Subscription {
         queue.listed = hasWork;
         if (hasWork) {
             withWork.add(queue);
-        } else if (queue.next < queue.queue.end() && room() == 0) {
+        } else {
+            holdBackIfFull(queue);
+        }
+    }
+
+    /** Remembers a queue whose new messages must wait for room. */
+    void holdBackIfFull(QueueLeases queue) {
+        if (queue.next < queue.queue.end() && room() == 0) {
             heldBack.add(queue);
         }
     }

@@ -109,7 +109,7 @@ public final class HeldMessages {
         }
         String fate;
         if (!Holds.isTransaction(request.getHold())) {
-            fate = "the message has been delivered, so it is too late to recall it";
+            fate = "the message has been delivered, or was recalled over a day ago";
         } else if (outcome == null) {
             fate = "the transaction ended over a day ago, or with its topic";
         } else {

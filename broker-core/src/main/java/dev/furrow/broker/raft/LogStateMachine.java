@@ -18,6 +18,7 @@ import org.apache.ratis.protocol.RaftPeerId;
 import org.apache.ratis.protocol.exceptions.StateMachineException;
 import org.apache.ratis.server.RaftServer;
 import org.apache.ratis.server.protocol.TermIndex;
+import org.apache.ratis.server.raftlog.RaftLog;
 import org.apache.ratis.server.storage.RaftStorage;
 import org.apache.ratis.statemachine.SnapshotInfo;
 import org.apache.ratis.statemachine.TransactionContext;
@@ -44,7 +45,7 @@ final class LogStateMachine extends BaseStateMachine {
 
         void onFault(Throwable fault);
 
-        /** The leader has purged entries that this broker has not applied. */
+        /** The leader has purged entries that it needs in order to send this broker more. */
         void onTooFarBehind();
     }
 
@@ -148,7 +149,8 @@ final class LogStateMachine extends BaseStateMachine {
 
     @Override
     public CompletableFuture<@Nullable TermIndex> notifyInstallSnapshotFromLeader(RoleInfoProto role, TermIndex first) {
-        if (first.getIndex() > rafted.applied().index() + 1) {
+        // A new member is told this even when the leader still has its whole log.
+        if (first.getIndex() > RaftLog.LEAST_VALID_LOG_INDEX) {
             host.onTooFarBehind();
         }
         return CompletableFuture.completedFuture(null);

@@ -57,6 +57,7 @@ final class RaftNode implements Closeable {
     /** Of the one sequencer that runs at a time. Ratis has copied it into the log when a submit returns. */
     private ByteBuffer staging = ByteBuffer.allocateDirect(0);
 
+    private CompletableFuture<?> lastAppend = CompletableFuture.completedFuture(null);
     private boolean closed;
 
     /** Starts Ratis. A broker that is no founder starts outside the group, and waits for the leader to add it. */
@@ -180,20 +181,26 @@ final class RaftNode implements Closeable {
     synchronized CompletableFuture<AppendEntriesReplyProto> onAppend(AppendEntriesRequestProto request)
             throws IOException {
         checkAddressee(request.getServerRequest());
-        return ((RaftServerAsynchronousProtocol) division)
-                .appendEntriesAsync(request)
-                .thenApply(reply -> {
-                    // Ratis confirms an entry that it is sent again at once, though its first write may not be flushed
-                    // yet.
-                    if (reply.getMatchIndex() > division.getRaftLog().getFlushIndex()) {
-                        throw new IllegalStateException("index " + reply.getMatchIndex() + " is not flushed");
-                    }
-                    return reply;
-                });
+        CompletableFuture<AppendEntriesReplyProto> reply =
+                ((RaftServerAsynchronousProtocol) division).appendEntriesAsync(request);
+        if (request.getEntriesCount() == 0) {
+            return reply;
+        }
+        // Ratis confirms an entry that it is sent again at once, though its first write may be unflushed or have
+        // failed.
+        CompletableFuture<AppendEntriesReplyProto> flushed = reply.thenCombine(lastAppend, (own, earlier) -> own);
+        lastAppend = flushed;
+        return flushed;
     }
 
     synchronized InstallSnapshotReplyProto onBehind(InstallSnapshotRequestProto request) throws IOException {
         checkAddressee(request.getServerRequest());
+        // Ratis would take the members from a deposed leader's request, even as it refuses it.
+        if (request.getLeaderTerm() < info().getCurrentTerm()) {
+            return server.installSnapshot(request.toBuilder()
+                    .clearLastRaftConfigurationLogEntryProto()
+                    .build());
+        }
         return server.installSnapshot(request);
     }
 

@@ -61,6 +61,9 @@ public final class Parcel {
 
     /** Adds as much as fits of the offsets {@code from} up to {@code to}, and returns where it stopped. */
     public long add(LogicalQueues index, LogicalQueue queue, long from, long to, Label label) throws IOException {
+        if (from >= to) {
+            return from;
+        }
         long before = messages;
         Piece last = pieces.isEmpty() ? null : pieces.get(pieces.size() - 1);
         // Scattered messages mostly lie in the batch at hand, which saves a look-up on disk.
