@@ -18,13 +18,16 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 
 /**
- * Reads the log for the dispatcher. A parcel near the log's end is handed on at once, as slices of the mapping. What may
+ * Reads the log for the dispatcher. A parcel near the log's end is handed on at once. What may
  * wait for the disk, or look at every message, has threads of its own, so that it holds up nobody else. Their queues are
  * bounded by the open calls and subscriptions, since each has at most one task on its way.
  *
  * <p>Damage stops the broker, and the result of the task that found it never completes.
  */
 public final class Courier implements AutoCloseable {
+    /** Holds a stream's parcel. Each delivery on a thread uses it again, so it stays in the cache. */
+    private static final ThreadLocal<ByteBuffer> SCRATCH = ThreadLocal.withInitial(() -> ByteBuffer.allocate(5 << 18));
+
     public interface Task<T> {
         T run(Shelf shelf) throws IOException;
     }
@@ -77,6 +80,7 @@ public final class Courier implements AutoCloseable {
 
     private static List<Slice> slices(List<Parcel.Piece> pieces, Shelf shelf) throws IOException {
         List<Slice> slices = new ArrayList<>(pieces.size());
+        ByteBuffer scratch = SCRATCH.get().clear();
         for (int i = 0; i < pieces.size(); i++) {
             Parcel.Piece piece = pieces.get(i);
             boolean shares = (i > 0 && piece.sharesBatchWith(pieces.get(i - 1)))
@@ -84,7 +88,8 @@ public final class Courier implements AutoCloseable {
             boolean small =
                     2 * piece.count() <= piece.batch().count() && !Batch.isCompressed(shelf.unchecked(piece.batch()));
             boolean cut = shares || small;
-            ByteBuffer batch = cut ? shelf.cursorOver(piece, true).cut(piece.count()) : shelf.checked(piece);
+            ByteBuffer batch =
+                    cut ? shelf.cursorOver(piece, true).cut(piece.count()) : toHeap(shelf.checked(piece), scratch);
             slices.add(Slice.newBuilder()
                     .setTopicId(piece.topicId())
                     .setQueue(piece.queue())
@@ -99,6 +104,13 @@ public final class Courier implements AutoCloseable {
                     .build());
         }
         return slices;
+    }
+
+    /** Protobuf takes only arrays, and would otherwise copy each batch into a new one. */
+    private static ByteBuffer toHeap(ByteBuffer batch, ByteBuffer scratch) {
+        int length = batch.remaining();
+        ByteBuffer target = length <= scratch.remaining() ? scratch : ByteBuffer.allocate(length);
+        return target.put(batch).slice(target.position() - length, length);
     }
 
     /** A slice that outlives the call that it was given to. */
