@@ -11,7 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.function.Supplier;
 
-/** The packaged archive, unpacked and warmed up once as a user would, in a folder whose name has a space. */
+/** The packaged archive, unpacked and warmed up once as a user would. */
 final class Distribution {
     static final String VERSION = System.getProperty("furrow.version");
 
@@ -29,7 +29,7 @@ final class Distribution {
 
     private static Path unpack() {
         Path archive = Path.of(System.getProperty("furrow.archive"));
-        Path folder = archive.resolveSibling("unpacked archive");
+        Path folder = archive.resolveSibling("unpacked");
         try {
             if (Files.exists(folder)) {
                 MoreFiles.deleteRecursively(folder, RecursiveDeleteOption.ALLOW_INSECURE);

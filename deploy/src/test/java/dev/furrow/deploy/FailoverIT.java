@@ -232,7 +232,7 @@ class FailoverIT {
     /** All that {@code group show} tells, but for ages, which grow. */
     private JsonNode progress() throws Exception {
         JsonNode progress = shell.furrow("group show workers --json").succeeds().json();
-        for (JsonNode subscription : progress.findParents("oldest_age_millis")) {
+        for (JsonNode subscription : progress.get("subscriptions")) {
             ((ObjectNode) subscription).remove("oldest_age_millis");
             subscription.get("by_queue").forEach(queue -> ((ObjectNode) queue).remove("oldest_age_millis"));
         }

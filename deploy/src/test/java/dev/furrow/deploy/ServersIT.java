@@ -45,12 +45,18 @@ class ServersIT {
     }
 
     @Test
-    void theClassArchiveIsUsedAndIsPassedOverInAnotherFolder() throws Exception {
-        shell.export("HOME_OF_FURROW", Distribution.home().toString());
-        Run moved = shell.script("cp -pR \"$HOME_OF_FURROW\" moved && moved/bin/furrow --version");
-        assertThat(moved.succeeds().stdout()).isEqualTo("furrow " + Distribution.VERSION + "\n");
-        assertThat(moved.stderr()).isEmpty();
+    void aCopyInAFolderWithASpaceRunsWithoutTheClassArchive() throws Exception {
+        shell.export("ORIGINAL", Distribution.home().toString());
 
+        Run cluster = shell.script("cp -pR \"$ORIGINAL\" 'a b' && exec 'a b/bin/furrow' start --brokers 3"
+                + " --segment-size 4MiB --port " + shell.port(0));
+
+        assertThat(cluster.prints("Furrow is ready").terminate().succeeds().stderr())
+                .isEmpty();
+    }
+
+    @Test
+    void theClassArchiveIsUsed() throws Exception {
         shell.export("FURROW_JAVA_OPTS", "-Xlog:class+load:stdout");
 
         assertThat(shell.furrow("--version").succeeds().lines())
