@@ -18,7 +18,6 @@ import dev.furrow.v1.CreateGroupRequest;
 import dev.furrow.v1.DeleteRequest;
 import dev.furrow.v1.ErrorCode;
 import dev.furrow.v1.Ordering;
-import dev.furrow.v1.ProgressRequest;
 import dev.furrow.v1.PullRequest;
 import dev.furrow.v1.PullResponse;
 import dev.furrow.v1.ReadRequest;
@@ -328,23 +327,10 @@ class ConsumeTest extends OneBrokerTest {
     }
 
     private SubscriptionProgress subscription() {
-        return client.admin
-                .getProgress(ProgressRequest.newBuilder()
-                        .setCatalog(client.stamp())
-                        .setGroupId(group)
-                        .build())
-                .getSubscriptions(0);
+        return client.wholeProgress(group).getSubscriptions(0);
     }
 
     private StreamObserver<ConsumeRequest> subscribe(TestClient.Responses<ConsumeResponse> responses, int credit) {
-        StreamObserver<ConsumeRequest> stream =
-                BrokerGrpc.newStub(client.channel).consume(responses);
-        stream.onNext(ConsumeRequest.newBuilder()
-                .setSubscribe(client.subscribe(group, topic))
-                .setCreditMessages(credit)
-                .setCreditBytes(1 << 20)
-                .build());
-        assertThat(responses.next().getSubscribed()).isTrue();
-        return stream;
+        return client.consume(client.subscribe(group, topic), credit, responses);
     }
 }

@@ -41,6 +41,13 @@ abstract class OneBrokerTest {
         broker.close();
     }
 
+    /** Lets time pass for the broker, and starts the timers of {@link #group} first if a restart stopped them. */
+    void pass(Duration time) {
+        client.notice(group);
+        clock.advance(time);
+        client.notice(group);
+    }
+
     void restart() throws IOException {
         stop();
         start();

@@ -20,6 +20,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -38,6 +39,7 @@ final class TestShard implements AutoCloseable {
             new AtomicInteger(ThreadLocalRandom.current().nextInt(10_000, 19_000));
 
     private final Path folder;
+    private final List<? extends Clock> clocks;
     private final FlushMode flush;
     private final List<Member> members = new ArrayList<>();
     private final List<Integer> raftPorts = new ArrayList<>();
@@ -45,9 +47,15 @@ final class TestShard implements AutoCloseable {
     private final Map<Integer, TestClient> clients = new ConcurrentHashMap<>();
 
     TestShard(Path folder, int size, FlushMode flush) {
+        this(folder, Collections.nCopies(size, Clock.SYSTEM), flush);
+    }
+
+    /** One broker for each clock. */
+    TestShard(Path folder, List<? extends Clock> clocks, FlushMode flush) {
+        this.clocks = clocks;
         this.folder = folder;
         this.flush = flush;
-        for (int i = 0; i < size; i++) {
+        for (int i = 0; i < clocks.size(); i++) {
             members.add(new Member("broker-" + i, new Address("127.0.0.1", freePort())));
             raftPorts.add(freePorts());
         }
@@ -74,7 +82,7 @@ final class TestShard implements AutoCloseable {
                     flush,
                     AppendMode.MMAP,
                     (i + 1) << 20);
-            running.put(i, Broker.start(config, new SimpleMeterRegistry(), List.of(), Clock.SYSTEM, KEPT_ENTRIES));
+            running.put(i, Broker.start(config, new SimpleMeterRegistry(), List.of(), clocks.get(i), KEPT_ENTRIES));
             clients.put(i, new TestClient(member.address()));
         }
     }
