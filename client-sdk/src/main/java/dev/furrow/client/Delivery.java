@@ -16,4 +16,10 @@ public interface Delivery extends StoredMessage, Lease {
 
     /** Called in a handler, keeps its return from acking. The listener renews the lease until the message is settled. */
     void settleLater();
+
+    /**
+     * As {@link #settleLater}, and in a group that is ordered by queue the next message may start meanwhile. The caller
+     * then keeps the order: once it does not ack one, it must not act on the later ones.
+     */
+    void settleLaterInOrder();
 }

@@ -16,8 +16,11 @@ import org.jspecify.annotations.Nullable;
  * sieve was made are seen first, so that their holders keep their keys.
  */
 final class Sieve {
-    /** Looking stops while this many are ready, so that a filter passes over little more than consumers have reached. */
-    private static final long READY_ENOUGH = 1 << 17;
+    /**
+     * Looking stops while this many are ready. So a filter passes over little more than consumers have reached, and the
+     * messages that wait behind their keys stay few and close together.
+     */
+    private static final long READY_ENOUGH = 2048;
 
     /** How many attempts each has had. */
     final Spans<Integer> blocked = new Spans<>();

@@ -22,6 +22,9 @@ import java.util.concurrent.CompletableFuture;
  */
 final class Sifter {
     private static final int PARCEL_MESSAGES = 1 << 16;
+    /** The more that are taken in at once, the more of them share a key. */
+    private static final int KEYED_PARCEL_MESSAGES = 1024;
+
     private static final int PARCEL_BYTES = 8 << 20;
 
     private final Subscription subscription;
@@ -45,7 +48,8 @@ final class Sifter {
         if (busy || wanted.isEmpty()) {
             return;
         }
-        Parcel parcel = new Parcel(PARCEL_MESSAGES, PARCEL_BYTES);
+        boolean byKey = subscription.group.getOrdering() == Ordering.ORDERING_KEY;
+        Parcel parcel = new Parcel(byKey ? KEYED_PARCEL_MESSAGES : PARCEL_MESSAGES, PARCEL_BYTES);
         Map<Integer, Sieve> sieves = new HashMap<>();
         for (Iterator<QueueLeases> queues = wanted.iterator(); queues.hasNext() && !parcel.isFull(); ) {
             QueueLeases queue = queues.next();
@@ -62,8 +66,7 @@ final class Sifter {
             return;
         }
         busy = true;
-        Findings findings =
-                new Findings(parcel, subscription.filter, subscription.group.getOrdering() == Ordering.ORDERING_KEY);
+        Findings findings = new Findings(parcel, subscription.filter, byKey);
         CompletableFuture<?> looked = subscription.context.courier().scan(findings::look);
         subscription.context.after(looked, () -> apply(findings, sieves));
     }

@@ -46,7 +46,7 @@ final class PrintSink implements Sink {
 
     @Override
     public void handle(Delivery delivery) throws InterruptedException {
-        delivery.settleLater();
+        delivery.settleLaterInOrder();
         boolean taken = false;
         while (!taken && !stopping) {
             taken = waiting.offer(delivery, POLL_MILLIS, TimeUnit.MILLISECONDS);

@@ -22,6 +22,8 @@ final class LeasedMessage extends SliceMessage implements Delivery, Settleable {
     private int openWrites;
     private @Nullable Ruling writeFailure;
 
+    private boolean letsNextStart;
+
     LeasedMessage(LeasedSlice leased, int index) {
         super(leased, index);
         this.leased = leased;
@@ -52,6 +54,16 @@ final class LeasedMessage extends SliceMessage implements Delivery, Settleable {
     @Override
     public CompletableFuture<Void> settle(Ruling ruling) {
         return leased.settler.settle(leased, index, ruling);
+    }
+
+    @Override
+    public void settleLaterInOrder() {
+        settleLater();
+        letsNextStart = true;
+    }
+
+    boolean letsNextStart() {
+        return letsNextStart;
     }
 
     @Override

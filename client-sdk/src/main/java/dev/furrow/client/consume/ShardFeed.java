@@ -30,6 +30,12 @@ final class ShardFeed implements Link.Events<ConsumeRequest, ConsumeResponse> {
     /** How many windows of messages may wait to be settled later. */
     private static final int HELD_WINDOWS = 4;
 
+    /**
+     * The more keys are held, the more messages must wait, and those come later one by one, each cut out of its batch.
+     * With few held, most batches go out whole.
+     */
+    private static final int AHEAD_BY_KEY = 256;
+
     final Settler settler;
     final CompletableFuture<Void> subscribed = new CompletableFuture<>();
     /** Completes once no more slices can arrive. */
@@ -219,7 +225,7 @@ final class ShardFeed implements Link.Events<ConsumeRequest, ConsumeResponse> {
                 // The key's next message, or the queue's next holder, waits for this.
                 settler.hurry();
             }
-            return work.turn == null || work.turn.handled(work.slice, index);
+            return work.turn == null || work.turn.handled(work.slice, index, message.letsNextStart());
         }
     }
 
@@ -260,7 +266,9 @@ final class ShardFeed implements Link.Events<ConsumeRequest, ConsumeResponse> {
 
     /** Grants credit once half of the work ahead is done, so that a request serves many messages. */
     private void topUp() {
-        int ahead = inbox.pace.ahead();
+        boolean byKey = latest.ordered() && turns.isEmpty();
+        int ahead = Math.min(
+                inbox.pace.ahead(), byKey ? Math.max(AHEAD_BY_KEY, inbox.pace.concurrency()) : Integer.MAX_VALUE);
         long pace = (long) inbox.pace.concurrency() + ahead;
         long messages = pace - credit - unhandled;
         long bytes = windowBytes - creditBytes - unhandledBytes;

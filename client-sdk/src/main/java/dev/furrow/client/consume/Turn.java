@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * What a listener has of one queue, in a group that is ordered by queue. The settler's monitor guards it.
  *
  * <p>Invariants: at most one of its works is out, in the inbox or with a handler. A message starts only once the one
- * before it is acked. After one that is not, the rest of that lease goes back, also what is yet to arrive.
+ * before it is acked, or lets it. After one that is not, the rest of that lease goes back, also what is yet to arrive.
  */
 final class Turn {
     private final ShardFeed feed;
@@ -50,9 +50,9 @@ final class Turn {
     }
 
     /** A handler has ended. Says whether the next message may start. */
-    boolean handled(LeasedSlice slice, int index) {
+    boolean handled(LeasedSlice slice, int index, boolean letsNextStart) {
         moved = true;
-        if (slice.isAcked(index)) {
+        if (slice.isAcked(index) || (letsNextStart && !slice.settled.get(index))) {
             return true;
         }
         awaited = slice;
