@@ -140,7 +140,7 @@ public final class KafkaDriver implements Driver {
         // A batch's whole buffer is taken at once, so rows that send few messages to a partition need small ones.
         int batchBytes = row.sendsSingly() || row.topics > 1 ? 64 * KIB : MIB;
         int lingerMillis = switch (row) {
-            case TOPICS -> 100;
+            case TOPICS -> 200;
             case DURABLE -> 1;
             default -> row.sendsSingly() ? 0 : 5;
         };
@@ -161,6 +161,11 @@ public final class KafkaDriver implements Driver {
         List<TopicPartition> own =
                 partitions.subList(partitions.size() * index / count, partitions.size() * (index + 1) / count);
         Map<String, Object> settings = settings(Map.of("auto.offset.reset", "earliest", "max.poll.records", 10_000));
+        if (row == Row.TOPICS) {
+            // A fetch walks all 4,000 partitions, so it should bring much.
+            settings.putIfAbsent("fetch.min.bytes", 4_000_000);
+            settings.putIfAbsent("fetch.max.wait.ms", 100);
+        }
         try (var consumer = new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer())) {
             consumer.assign(own);
             while (pollers.isOpen()) {
