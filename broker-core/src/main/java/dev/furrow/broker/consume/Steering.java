@@ -1,5 +1,6 @@
 package dev.furrow.broker.consume;
 
+import dev.furrow.v1.ErrorCode;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.google.protobuf.Empty;
@@ -100,6 +101,12 @@ public final class Steering {
             }
             Origin origin = letter.getValue();
             QueueLeases queue = subscriptions.find(dead.subscription.group.getId(), origin.topicId(), origin.queue());
+            if (queue != null && queue.subscription.unsettled >= Subscription.UNSETTLED_CAP) {
+                if (marks.isEmpty()) {
+                    throw new ApiException(ErrorCode.OVERLOADED, "the group has too many unacked messages to take more back");
+                }
+                break;
+            }
             if (queue != null && queue.revive(origin.offset())) {
                 queue.describe(origin.offset(), origin.offset() + 1, marks::add);
                 count++;

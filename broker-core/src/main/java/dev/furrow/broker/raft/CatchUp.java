@@ -73,6 +73,9 @@ final class CatchUp {
         if (log.holds(ref)) {
             return ref;
         }
+        if (!Entry.isIntact(entry, ref)) {
+            throw new IOException("the entry at position " + previous.end() + " was damaged on its way");
+        }
         if (log.end() > previous.end()) {
             log.truncateAfter(previous);
         }

@@ -1,5 +1,9 @@
 package dev.furrow.broker.raft;
 
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import org.jspecify.annotations.Nullable;
 import dev.furrow.rpc.Address;
 import java.io.Closeable;
 import java.io.EOFException;
@@ -14,7 +18,7 @@ import org.apache.ratis.thirdparty.com.google.protobuf.MessageLite;
 /**
  * A socket that carries Raft's appends, as {@code | kind:1 | message length:4 | data length:4 | message | data |}. The
  * message is Ratis's own request or reply, and the data is the CommitLog entries that it points to. They go from the
- * leader's mapping to the socket, where gRPC would copy them four more times. Votes stay on gRPC.
+ * leader's page cache to the socket, where gRPC would copy them four more times. Votes stay on gRPC.
  */
 final class Lane implements Closeable {
     static final byte APPEND = 1;
@@ -24,15 +28,25 @@ final class Lane implements Closeable {
     static final int REQUEST_BYTES = 2 << 20;
 
     private static final int HEADER_BYTES = 9;
+    /** Below this, copying an entry is cheaper than a system call of its own. */
+    private static final int SENDFILE_BYTES = 64 << 10;
+
     private static final long FRAME_LIMIT = 2L * REQUEST_BYTES + RaftSettings.ENTRY_LIMIT.getSize();
 
     /** Its buffers are valid until the next one is read. */
     record Frame(byte kind, ByteBuffer message, ByteBuffer data) {}
 
+    /** A CommitLog entry in its mapping, and where it starts in its segment file. */
+    record Stored(ByteBuffer bytes, Path file, long start) {}
+
     private final SocketChannel socket;
     private final ReadableByteChannel in;
     private final ByteBuffer header = ByteBuffer.allocateDirect(HEADER_BYTES);
     private ByteBuffer body = ByteBuffer.allocateDirect(0);
+    /** The segment that was last sent from. */
+    private @Nullable FileChannel file;
+
+    private @Nullable Path path;
 
     /** It reads from {@code in}, which is the socket or a view of it that times out. */
     Lane(SocketChannel socket, ReadableByteChannel in) throws IOException {
@@ -45,21 +59,44 @@ final class Lane implements Closeable {
         return new Address(raft.host(), raft.port() + 1);
     }
 
-    synchronized void write(byte kind, MessageLite message, List<ByteBuffer> data) throws IOException {
-        int dataBytes = data.stream().mapToInt(ByteBuffer::remaining).sum();
+    synchronized void write(byte kind, MessageLite message, List<Stored> data) throws IOException {
+        int dataBytes = data.stream().mapToInt(entry -> entry.bytes.remaining()).sum();
         byte[] encoded = message.toByteArray();
-        ByteBuffer[] parts = new ByteBuffer[1 + data.size()];
-        parts[0] = ByteBuffer.allocate(HEADER_BYTES + encoded.length)
-                .put(kind)
-                .putInt(encoded.length)
-                .putInt(dataBytes)
-                .put(encoded)
-                .flip();
-        for (int i = 0; i < data.size(); i++) {
-            parts[i + 1] = data.get(i);
+        ByteBuffer head = ByteBuffer.allocate(HEADER_BYTES + encoded.length);
+        List<ByteBuffer> parts = new ArrayList<>();
+        parts.add(head.put(kind).putInt(encoded.length).putInt(dataBytes).put(encoded).flip());
+        for (Stored entry : data) {
+            if (entry.bytes.remaining() < SENDFILE_BYTES) {
+                parts.add(entry.bytes);
+            } else {
+                writeAll(parts);
+                transfer(entry);
+            }
         }
-        while (parts[parts.length - 1].hasRemaining()) {
-            socket.write(parts);
+        writeAll(parts);
+    }
+
+    private void writeAll(List<ByteBuffer> parts) throws IOException {
+        ByteBuffer[] buffers = parts.toArray(ByteBuffer[]::new);
+        while (buffers.length > 0 && buffers[buffers.length - 1].hasRemaining()) {
+            socket.write(buffers);
+        }
+        parts.clear();
+    }
+
+    private void transfer(Stored entry) throws IOException {
+        FileChannel source = file;
+        if (source == null || !entry.file.equals(path)) {
+            closeFile();
+            source = FileChannel.open(entry.file);
+            file = source;
+            path = entry.file;
+        }
+        int length = entry.bytes.remaining();
+        for (int sent = 0; sent < length; ) {
+            long transferred = source.transferTo(entry.start + sent, length - sent, socket);
+            // A read with a timeout makes the socket non-blocking, and only a plain write then waits for room.
+            sent += transferred > 0 ? (int) transferred : socket.write(entry.bytes.slice(sent, 1));
         }
     }
 
@@ -87,13 +124,34 @@ final class Lane implements Closeable {
         }
     }
 
-    /** Also ends a read or a write that is waiting. */
+    /**
+     * Ends a read or a write that is waiting. Unlike {@link #close} it is safe during a sendfile, which knows the socket
+     * only by its descriptor's number.
+     */
+    void shutDown() {
+        try {
+            socket.shutdownInput().shutdownOutput();
+        } catch (IOException e) {
+            // It has ended already.
+        }
+    }
+
     @Override
     public void close() {
-        try {
-            socket.close();
-        } catch (IOException e) {
-            // The descriptor is gone either way, and nothing was buffered.
+        shutDown();
+        synchronized (this) {
+            try (socket) {
+                closeFile();
+            } catch (IOException e) {
+                // The descriptors are gone either way, and nothing was buffered.
+            }
+        }
+    }
+
+    private void closeFile() throws IOException {
+        if (file != null) {
+            file.close();
+            file = null;
         }
     }
 }

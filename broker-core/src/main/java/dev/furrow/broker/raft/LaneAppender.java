@@ -7,7 +7,6 @@ import dev.furrow.store.log.EntryRef;
 import dev.furrow.store.log.Segment;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
 import java.nio.channels.SocketChannel;
 import java.util.ArrayList;
@@ -164,7 +163,7 @@ final class LaneAppender extends LogAppenderBase {
             long first = getFollower().getNextIndex();
             TermIndex previous = getPrevious(first);
             List<LogEntryProto> entries = new ArrayList<>();
-            List<ByteBuffer> data = new ArrayList<>();
+            List<Lane.Stored> data = new ArrayList<>();
             List<Segment> pinned = new ArrayList<>();
             try {
                 long end = Math.min(getRaftLog().getNextIndex(), first + ENTRIES_PER_REQUEST);
@@ -208,11 +207,11 @@ final class LaneAppender extends LogAppenderBase {
         }
 
         /** A former leader's mapping may be overwritten under the socket, so the follower checks what arrives. */
-        private ByteBuffer read(LogEntryProto entry, EntryRef target, List<Segment> pinned) throws IOException {
+        private Lane.Stored read(LogEntryProto entry, EntryRef target, List<Segment> pinned) throws IOException {
             Segment segment = log.pin(target.position());
             pinned.add(segment);
             try {
-                return log.entry(target, segment);
+                return new Lane.Stored(log.entry(target, segment), segment.file(), segment.index(target.position()));
             } catch (DamageException e) {
                 if (isRunning() && getRaftLog().contains(TermIndex.valueOf(entry))) {
                     onFault.accept(e);
@@ -222,7 +221,7 @@ final class LaneAppender extends LogAppenderBase {
         }
 
         private void readReplies() {
-            try (lane) {
+            try {
                 while (true) {
                     Lane.Frame frame = lane.read();
                     getFollower().updateLastRpcResponseTime();
@@ -236,6 +235,7 @@ final class LaneAppender extends LogAppenderBase {
                 LOG.debug("The lane to {} has ended", getFollowerId(), e);
             } finally {
                 broken = true;
+                lane.shutDown();
                 notifyLogAppender();
             }
         }

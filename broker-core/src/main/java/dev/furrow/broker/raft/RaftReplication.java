@@ -41,7 +41,7 @@ import org.slf4j.LoggerFactory;
 public final class RaftReplication implements Replication, LogStateMachine.Host, PeerService.Host {
     private static final Logger LOG = LoggerFactory.getLogger(RaftReplication.class);
     /** Each Raft entry costs hundreds of microseconds, so a few large ones beat many small ones. */
-    private static final int WINDOW = 3;
+    private static final int WINDOW = 2;
 
     private static final long POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
 

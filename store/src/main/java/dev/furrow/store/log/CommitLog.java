@@ -91,19 +91,18 @@ public final class CommitLog implements Closeable {
         return entry;
     }
 
-    /** Appends an entry that was encoded elsewhere, unless it is damaged or does not continue this log. */
+    /** Appends an entry whose checksum the caller has made or checked, unless it does not continue this log. */
     public EntryRef append(ByteBuffer encoded) throws IOException {
         checkWritable();
-        EntryRef previous = last;
-        // Checking the copy is quicker than checking the source, and bad bytes past the end do no harm.
-        EntryRef entry = appender.write(previous.end(), encoded.remaining(), out -> {
-            out.put(0, encoded, encoded.position(), encoded.remaining());
-            return Objects.requireNonNullElse(Entry.checkAfter(out, previous), EntryRef.NONE);
-        });
-        if (entry.length() != encoded.remaining()) {
-            throw new IOException("an entry is damaged, or does not continue the log at position " + end());
+        ByteBuffer bytes = encoded.slice();
+        EntryRef entry = Entry.ref(bytes);
+        if (!Entry.follows(bytes, last) || entry.length() != bytes.limit()) {
+            throw new IOException("an entry does not continue the log at position " + end());
         }
-        last = entry;
+        last = appender.write(entry.position(), entry.length(), out -> {
+            out.put(0, bytes, 0, entry.length());
+            return entry;
+        });
         return entry;
     }
 

@@ -80,7 +80,12 @@ public final class Entry {
     /** The entry that {@code bytes} start with, if it is intact and comes right after {@code previous}. */
     static @Nullable EntryRef checkAfter(ByteBuffer bytes, EntryRef previous) {
         EntryRef entry = check(bytes, previous.end());
-        return entry != null && bytes.getInt(PREVIOUS_AT) == previous.crc() ? entry : null;
+        return entry != null && follows(bytes, previous) ? entry : null;
+    }
+
+    /** Whether an entry says that it comes right after {@code previous}. */
+    static boolean follows(ByteBuffer entry, EntryRef previous) {
+        return entry.getLong(POSITION_AT) == previous.end() && entry.getInt(PREVIOUS_AT) == previous.crc();
     }
 
     /** Whether {@code bytes} start with that very entry, undamaged. */

@@ -47,7 +47,8 @@ public final class Segment implements AutoCloseable {
         return base + mapping.capacity();
     }
 
-    int index(long position) {
+    /** Where {@code position} lies in the file. */
+    public int index(long position) {
         return Math.toIntExact(position - base);
     }
 
