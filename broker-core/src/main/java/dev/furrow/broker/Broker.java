@@ -226,6 +226,11 @@ public final class Broker implements AutoCloseable {
         }
 
         @Override
+        public void onReopen() {
+            onFault(new IOException("the broker has to be restarted"));
+        }
+
+        @Override
         public void onFault(Throwable cause) {
             if (closed.get() || fault.isDone()) {
                 return;

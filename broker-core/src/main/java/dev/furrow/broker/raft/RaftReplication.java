@@ -26,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -118,6 +119,16 @@ public final class RaftReplication implements Replication, LogStateMachine.Host,
     @Override
     public Place place() {
         return place;
+    }
+
+    @Override
+    public CompletableFuture<Void> release(long position) {
+        return CompletableFuture.completedFuture(null);
+    }
+
+    @Override
+    public boolean isFull() {
+        return false;
     }
 
     @Override

@@ -3,6 +3,7 @@ package dev.furrow.broker.replica;
 import io.grpc.ServerServiceDefinition;
 import java.io.Closeable;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 
 /** Commits the entries of a shard's log, and says when this broker leads. */
 public interface Replication extends Closeable {
@@ -25,6 +26,9 @@ public interface Replication extends Closeable {
         /** The {@link Place} has changed. */
         void onChange();
 
+        /** The log has changed under the broker's other parts, so all of them must be closed and opened again. */
+        void onReopen();
+
         void onFault(Throwable fault);
     }
 
@@ -35,6 +39,12 @@ public interface Replication extends Closeable {
     void start();
 
     Place place();
+
+    /** Completes once replication needs no entry before {@code position}, which is committed. */
+    CompletableFuture<Void> release(long position);
+
+    /** On the leader: whether this broker, or so many that no majority has room, is down to its reserve. Cheap. */
+    boolean isFull();
 
     /** After a fault: leaves the shard to the other brokers, so that one of them can lead. It does not block. */
     void withdraw();

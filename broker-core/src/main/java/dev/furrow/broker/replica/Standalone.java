@@ -8,6 +8,7 @@ import dev.furrow.store.log.Flusher;
 import io.grpc.ServerServiceDefinition;
 import java.io.IOException;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 
 /** A shard of one broker, which always leads. An entry is committed when it is flushed or, in async mode, written. */
 public final class Standalone implements Replication {
@@ -46,6 +47,16 @@ public final class Standalone implements Replication {
     @Override
     public Place place() {
         return new Place(TERM, name, false);
+    }
+
+    @Override
+    public CompletableFuture<Void> release(long position) {
+        return CompletableFuture.completedFuture(null);
+    }
+
+    @Override
+    public boolean isFull() {
+        return false;
     }
 
     @Override
