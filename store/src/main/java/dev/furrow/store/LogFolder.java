@@ -1,8 +1,6 @@
 package dev.furrow.store;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.nio.file.StandardOpenOption.CREATE;
-import static java.nio.file.StandardOpenOption.WRITE;
 
 import java.io.Closeable;
 import java.io.IOException;
@@ -18,9 +16,6 @@ public final class LogFolder implements Closeable {
     private static final String FORMAT_FILE = "format";
     private static final String LOCK_FILE = "lock";
     private static final String FORMAT = "furrow log 1";
-    /** What a new volume, or a first start that was cut short, leaves behind. */
-    private static final Set<String> HARMLESS =
-            Set.of("lost+found", LOCK_FILE, FORMAT_FILE + SealedFile.TEMPORARY_SUFFIX);
     /** Closing any descriptor of a file drops the process's lock on it, so a second claim must not open it. */
     private static final Set<Path> CLAIMED = ConcurrentHashMap.newKeySet();
 
@@ -35,12 +30,27 @@ public final class LogFolder implements Closeable {
     public static LogFolder claim(Path folder) throws IOException {
         Path path = Files.createDirectories(folder).toRealPath();
         checkFormat(path);
+        LogFolder claim = lock(path);
+        try {
+            if (!Files.exists(path.resolve(FORMAT_FILE))) {
+                SealedFile.write(path.resolve(FORMAT_FILE), FORMAT.getBytes(UTF_8));
+                syncParents(Disk.LOCAL, path);
+            }
+            return claim;
+        } catch (IOException e) {
+            claim.close();
+            throw e;
+        }
+    }
+
+    /** Locks the folder with this real path, whatever it holds. */
+    static LogFolder lock(Path path) throws IOException {
         if (!CLAIMED.add(path)) {
             throw inUse(path);
         }
         LogFolder claim;
         try {
-            claim = new LogFolder(path, FileChannel.open(path.resolve(LOCK_FILE), CREATE, WRITE));
+            claim = new LogFolder(path, Disk.LOCAL.open(path.resolve(LOCK_FILE)));
         } catch (IOException e) {
             CLAIMED.remove(path);
             throw e;
@@ -49,19 +59,27 @@ public final class LogFolder implements Closeable {
             if (claim.lock.tryLock() == null) {
                 throw inUse(path);
             }
-            if (!Files.exists(path.resolve(FORMAT_FILE))) {
-                SealedFile.write(path.resolve(FORMAT_FILE), FORMAT.getBytes(UTF_8));
-                // A confirmed message must not vanish with a folder that was itself never made durable.
-                for (Path parent = path.getParent(); parent != null; parent = parent.getParent()) {
-                    if (Files.isWritable(parent) && Files.isReadable(parent)) {
-                        SealedFile.syncFolder(parent);
-                    }
-                }
-            }
             return claim;
         } catch (IOException e) {
             claim.close();
             throw e;
+        }
+    }
+
+    /** A confirmed message must not vanish with a folder that was itself never made durable. */
+    static void syncParents(Disk disk, Path path) throws IOException {
+        for (Path parent = path.getParent(); parent != null; parent = parent.getParent()) {
+            if (Files.isWritable(parent) && Files.isReadable(parent)) {
+                disk.syncFolder(parent);
+            }
+        }
+    }
+
+    /** Whether a folder has only what a new volume, or a start cut short before it wrote {@code mark}, leaves. */
+    static boolean isUnused(Path path, String mark) throws IOException {
+        Set<String> harmless = Set.of("lost+found", LOCK_FILE, mark + SealedFile.TEMPORARY_SUFFIX);
+        try (Stream<Path> files = Files.list(path)) {
+            return files.allMatch(found -> harmless.contains(String.valueOf(found.getFileName())));
         }
     }
 
@@ -79,11 +97,9 @@ public final class LogFolder implements Closeable {
             }
             return;
         }
-        try (Stream<Path> files = Files.list(path)) {
-            if (files.anyMatch(found -> !HARMLESS.contains(String.valueOf(found.getFileName())))) {
-                throw new IOException(path + " is not a Furrow log, since it has files but none named \"" + FORMAT_FILE
-                        + "\": choose an empty data folder");
-            }
+        if (!isUnused(path, FORMAT_FILE)) {
+            throw new IOException(path + " is not a Furrow log, since it has files but none named \"" + FORMAT_FILE
+                    + "\": choose an empty data folder");
         }
     }
 

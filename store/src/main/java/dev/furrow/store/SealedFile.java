@@ -1,12 +1,5 @@
 package dev.furrow.store;
 
-import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
-import static java.nio.file.StandardOpenOption.CREATE;
-import static java.nio.file.StandardOpenOption.READ;
-import static java.nio.file.StandardOpenOption.SYNC;
-import static java.nio.file.StandardOpenOption.TRUNCATE_EXISTING;
-import static java.nio.file.StandardOpenOption.WRITE;
-
 import com.google.common.hash.Hashing;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -18,17 +11,30 @@ import java.util.Arrays;
 /** A small file that is replaced whole and durably: {@code | crc32c:4 | length:4 | contents |}, big-endian. */
 public final class SealedFile {
     static final String TEMPORARY_SUFFIX = ".tmp";
-    private static final int HEADER_BYTES = 8;
+    public static final int HEADER_BYTES = 8;
 
     private SealedFile() {}
 
     public static void write(Path file, byte[] contents) throws IOException {
+        write(Disk.LOCAL, file, contents);
+    }
+
+    public static void write(Disk disk, Path file, byte[] contents) throws IOException {
         ByteBuffer sealed = ByteBuffer.allocate(HEADER_BYTES + contents.length);
         sealed.putInt(0).putInt(contents.length).put(contents).putInt(0, checksum(sealed.array()));
-        Path temporary = file.resolveSibling(file.getFileName() + TEMPORARY_SUFFIX);
-        Files.write(temporary, sealed.array(), CREATE, TRUNCATE_EXISTING, WRITE, SYNC);
-        Files.move(temporary, file, ATOMIC_MOVE);
-        syncFolder(file.resolveSibling(""));
+        Path temporary = temporary(file);
+        disk.resize(temporary, sealed.capacity());
+        try (FileChannel channel = disk.open(temporary)) {
+            disk.write(temporary, channel, sealed.flip(), 0);
+            disk.sync(temporary, channel);
+        }
+        disk.move(temporary, file);
+        disk.syncFolder(file.resolveSibling(""));
+    }
+
+    /** Where the next version of {@code file} is written. Blocks that it already has are used. */
+    public static Path temporary(Path file) {
+        return file.resolveSibling(file.getFileName() + TEMPORARY_SUFFIX);
     }
 
     public static byte[] read(Path file) throws IOException {
@@ -41,9 +47,7 @@ public final class SealedFile {
 
     /** Makes the creation, renaming and deletion of a folder's files durable. */
     public static void syncFolder(Path folder) throws IOException {
-        try (FileChannel channel = FileChannel.open(folder, READ)) {
-            channel.force(true);
-        }
+        Disk.LOCAL.syncFolder(folder);
     }
 
     private static int checksum(byte[] sealed) {

@@ -1,8 +1,7 @@
 package dev.furrow.store.log;
 
-import static java.nio.file.StandardOpenOption.WRITE;
-
 import dev.furrow.store.AppendMode;
+import dev.furrow.store.Kernel;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -17,20 +16,20 @@ final class Appender implements Closeable {
     private static final int STRETCH_BYTES = 16 << 20;
 
     private final Segments segments;
+    private final Space space;
     private final LogConfig config;
     private final BooleanSupplier flushesAreLarge;
-    private final Runnable onNewSegment;
 
     private @Nullable Segment segment;
     private @Nullable FileChannel channel;
     private ByteBuffer staging = ByteBuffer.allocateDirect(0);
     private int advisedBytes;
 
-    Appender(Segments segments, LogConfig config, BooleanSupplier flushesAreLarge, Runnable onNewSegment) {
+    Appender(Segments segments, Space space, LogConfig config, BooleanSupplier flushesAreLarge) {
         this.segments = segments;
+        this.space = space;
         this.config = config;
         this.flushesAreLarge = flushesAreLarge;
-        this.onNewSegment = onNewSegment;
     }
 
     /** Has {@code writer} fill a buffer of {@code length} bytes, which end up at {@code position}. */
@@ -45,9 +44,7 @@ final class Appender implements Closeable {
         }
         ByteBuffer bytes = staging.slice(0, length);
         EntryRef entry = writer.apply(bytes);
-        while (bytes.hasRemaining()) {
-            channel.write(bytes, (long) target.index(position) + bytes.position());
-        }
+        config.disk().write(target.file, channel, bytes, target.index(position));
         return entry;
     }
 
@@ -56,9 +53,16 @@ final class Appender implements Closeable {
         if (current != null && position + length <= current.limit()) {
             return current;
         }
+        return startSegment(position, position, length);
+    }
+
+    /** Ends the last segment at {@code end}, and starts one at {@code position} with room for {@code length} bytes. */
+    Segment startSegment(long end, long position, int length) throws IOException {
         close();
-        segments.create(position, Math.max(length, config.segmentBytes()));
-        onNewSegment.run();
+        if (segments.endsEmptyAt(end)) {
+            segments.deleteFrom(end);
+        }
+        segments.add(end, space.newSegment(position, length));
         return open(position);
     }
 
@@ -67,7 +71,7 @@ final class Appender implements Closeable {
         segment = opened;
         advisedBytes = opened.index(position) / STRETCH_BYTES * STRETCH_BYTES;
         if (config.append() == AppendMode.CHANNEL) {
-            channel = FileChannel.open(opened.file, WRITE);
+            channel = config.disk().open(opened.file);
         }
         return opened;
     }

@@ -2,22 +2,29 @@ package dev.furrow.store.log;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.ImmutableRangeSet;
+import com.google.common.collect.Range;
+import com.google.common.io.Closer;
 import dev.furrow.store.DamageException;
+import dev.furrow.store.ExtraFolders;
 import dev.furrow.store.FlushMode;
+import dev.furrow.store.Kernel;
+import dev.furrow.store.SealedFile;
 import java.io.Closeable;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
-import java.util.Objects;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The log that all topics append to. One thread at a time appends or truncates; any thread may flush or read.
+ * The log that all topics append to: a base, the entries before it that are kept, and an unbroken tail. One thread at
+ * a time appends or truncates; any thread may flush, read, save a base or free.
  *
- * <p>Invariants: {@code released <= flushed <= end}, each on an entry's boundary except the first. After a flush has
- * failed nothing is appended or flushed again, since the kernel may have dropped the pages and reports that only once.
+ * <p>Invariants: {@code released <= flushed <= end}, each on an entry's boundary except the first. The mark never
+ * passes a hole that the saved base does not name. After a flush has failed nothing is written again, since the kernel
+ * may have dropped the pages and reports that only once.
  */
 public final class CommitLog implements Closeable {
     /** How much of the log's end stays in memory. Reusing these pages is several times faster than taking new ones. */
@@ -26,47 +33,70 @@ public final class CommitLog implements Closeable {
     private static final long RELEASE_STEP_BYTES = 32L << 20;
     private static final int HUGE_PAGE_BYTES = 2 << 20;
 
+    private final Path folder;
+    private final LogConfig config;
+    private final Closer parts;
     private final Segments segments;
     private final FlushMark mark;
+    private final Space space;
     private final Appender appender;
-    private final AtomicBoolean namesChanged = new AtomicBoolean();
     private final Object flushLock = new Object();
 
     private volatile EntryRef last;
+    private volatile EntryRef baseEntry;
     private volatile long flushed;
     private volatile long released;
     private volatile long meanFlushBytes;
 
+    /** The entry before the first gap that no base names yet. */
+    private volatile @Nullable EntryRef beforeGap;
+
     private volatile @Nullable IOException flushFailure;
 
-    private CommitLog(Segments segments, FlushMark mark, LogConfig config, EntryRef last) {
-        this.segments = segments;
-        this.mark = mark;
-        this.last = last;
-        flushed = last.end();
-        released = last.end();
-        appender = new Appender(
-                segments,
-                config,
-                () -> config.flush() == FlushMode.ASYNC || meanFlushBytes >= HUGE_PAGE_BYTES / 2,
-                () -> namesChanged.set(true));
+    private interface DiskWork {
+        void run() throws IOException;
     }
 
-    /** Opens the log in {@code folder}, cuts off a torn tail, and flushes the rest. */
+    private CommitLog(Path folder, LogConfig config, Closer parts) throws IOException {
+        this.folder = folder;
+        this.config = config;
+        this.parts = parts;
+        ExtraFolders.claim(config.disk(), folder, config.extraFolders(), parts);
+        List<Path> folders = ImmutableList.<Path>builder()
+                .add(folder)
+                .addAll(config.extraFolders())
+                .build();
+        Base base = Base.read(folder);
+        baseEntry = base == null ? EntryRef.NONE : base.entry();
+        segments = parts.register(
+                new Segments(config.disk(), folders, base == null ? ImmutableRangeSet.of() : base.freed()));
+        mark = parts.register(new FlushMark(config.disk(), folder.resolve("flushed")));
+        EntryRef marked = Recovery.lastFlushed(segments, mark, baseEntry);
+        last = Recovery.lastIntact(segments, marked);
+        flushed = last.end();
+        released = last.end();
+
+        segments.rewrite(marked.end(), last.end());
+        segments.deleteFrom(last.end());
+        segments.erase(last.end(), last.end() + Entry.HEADER_BYTES);
+        mark.reset(last);
+        space = parts.register(new Space(config, folders));
+        appender = parts.register(new Appender(
+                segments,
+                space,
+                config,
+                () -> config.flush() == FlushMode.ASYNC || meanFlushBytes >= HUGE_PAGE_BYTES / 2));
+    }
+
+    /** Opens the log in {@code folder}, cuts off a torn tail, flushes the rest, and frees all that its base allows. */
     public static CommitLog open(Path folder, LogConfig config) throws IOException {
-        Path markFile = folder.resolve("flushed");
-        Segments segments = new Segments(folder);
-        FlushMark mark = new FlushMark(markFile);
+        Closer parts = Closer.create();
         try {
-            EntryRef flushed = Recovery.lastFlushed(segments, mark, markFile);
-            EntryRef last = Recovery.lastIntact(segments, flushed);
-            force(segments, flushed.end(), last.end());
-            segments.deleteFrom(last.end());
-            mark.reset(last);
-            return new CommitLog(segments, mark, config, last);
+            CommitLog log = new CommitLog(folder, config, parts);
+            log.freeSegments(log.end());
+            return log;
         } catch (IOException | RuntimeException e) {
-            segments.close();
-            mark.close();
+            parts.close();
             throw e;
         }
     }
@@ -99,6 +129,31 @@ public final class CommitLog implements Closeable {
         if (!Entry.follows(bytes, last) || entry.length() != bytes.limit()) {
             throw new IOException("an entry does not continue the log at position " + end());
         }
+        return write(bytes, entry);
+    }
+
+    /**
+     * Appends like {@link #append(ByteBuffer)}, but the entry may lie past the end. Until a base that names the gap is
+     * saved, a restart cuts the log back to before it.
+     */
+    public EntryRef appendAfterGap(ByteBuffer encoded) throws IOException {
+        ByteBuffer bytes = encoded.slice();
+        EntryRef entry = Entry.ref(bytes);
+        if (entry.position() <= end() || entry.length() != bytes.limit()) {
+            return append(bytes);
+        }
+        // A failure from here on would leave a segment that does not start at the end.
+        durably(() -> {
+            if (beforeGap == null) {
+                beforeGap = last;
+            }
+            appender.startSegment(end(), entry.position(), entry.length());
+            write(bytes, entry);
+        });
+        return entry;
+    }
+
+    private EntryRef write(ByteBuffer bytes, EntryRef entry) throws IOException {
         last = appender.write(entry.position(), entry.length(), out -> {
             out.put(0, bytes, 0, entry.length());
             return entry;
@@ -106,42 +161,120 @@ public final class CommitLog implements Closeable {
         return entry;
     }
 
-    /** Drops every entry after {@code keep}. They may come back in a crash, unless something was appended since. */
+    /** Durably drops every entry after {@code keep}, which is not before the base's. */
     public void truncateAfter(EntryRef keep) throws IOException {
-        checkArgument(keep.end() <= end(), "truncation to %s, past the end %s", keep, last);
-        synchronized (flushLock) {
+        long end = end();
+        checkArgument(keep.end() <= end, "truncation to %s, past the end %s", keep, last);
+        checkArgument(keep.end() >= baseEntry.end(), "truncation to %s, before the base at %s", keep, baseEntry);
+        durably(() -> {
             appender.close();
             last = keep;
             flushed = Math.min(flushed, keep.end());
             released = Math.min(released, flushed);
+            if (markable(keep).equals(keep)) {
+                beforeGap = null;
+            }
             flush();
-            mark.reset(keep);
+            mark.reset(markable(keep));
             segments.deleteFrom(keep.end());
-        }
+            segments.erase(keep.end(), end);
+        });
     }
 
     /** Puts everything that has been appended on disk, and returns the position that it reaches. */
     public long flush() throws IOException {
-        synchronized (flushLock) {
-            checkWritable();
+        durably(() -> {
             EntryRef target = last;
-            if (target.end() == flushed) {
-                return flushed;
+            if (target.end() != flushed) {
+                segments.force(flushed, target.end());
+                mark.advance(markable(target));
+                meanFlushBytes = (7 * meanFlushBytes + target.end() - flushed) / 8;
+                flushed = target.end();
             }
-            try {
-                force(segments, flushed, target.end());
-                if (namesChanged.getAndSet(false)) {
-                    segments.syncNames();
+        });
+        return flushed;
+    }
+
+    /** The saved base, read from its file. */
+    public @Nullable Base readBase() throws IOException {
+        return Base.read(folder);
+    }
+
+    /** What the saved base names as freed. Some of it may still be in segments. */
+    public ImmutableRangeSet<Long> freed() {
+        return segments.freed();
+    }
+
+    /** The entry that the saved base stands at, or {@link EntryRef#NONE}. */
+    public EntryRef baseEntry() {
+        return baseEntry;
+    }
+
+    /** The position from which nothing is freed. */
+    public long tailStart() {
+        ImmutableRangeSet<Long> freed = freed();
+        return freed.isEmpty() ? 0 : freed.span().upperEndpoint();
+    }
+
+    /** Flushes, and durably replaces the base. The log must hold its entry, and all that it does not name as freed. */
+    public void saveBase(Base base) throws IOException {
+        byte[] encoded = base.encode();
+        Path file = folder.resolve(Base.FILE);
+        synchronized (flushLock) {
+            checkArgument(holds(base.entry()), "a base at %s, which the log lacks", base.entry());
+            ImmutableRangeSet<Long> holes = segments.holes(end());
+            checkArgument(base.freed().enclosesAll(holes), "%s are gone, but only %s freed", holes, base.freed());
+            flush();
+            space.allocate(SealedFile.temporary(file), (long) SealedFile.HEADER_BYTES + encoded.length);
+            durably(() -> {
+                SealedFile.write(config.disk(), file, encoded);
+                segments.setFreed(base.freed());
+                baseEntry = base.entry();
+                if (beforeGap != null) {
+                    beforeGap = null;
+                    EntryRef target = last;
+                    flush();
+                    mark.reset(target);
                 }
-                mark.advance(target);
-            } catch (IOException e) {
-                flushFailure = e;
-                throw e;
-            }
-            meanFlushBytes = (7 * meanFlushBytes + target.end() - flushed) / 8;
-            flushed = target.end();
-            return flushed;
+            });
         }
+    }
+
+    /**
+     * Recycles or deletes the segments that lie wholly in {@link #freed} and end at or before {@code before}. One that
+     * is pinned goes in the first {@link #tidy} after its last reader.
+     */
+    public void freeSegments(long before) throws IOException {
+        segments.retire(before);
+        reclaim();
+    }
+
+    /** The positions held by each segment but the last. */
+    public List<Range<Long>> sealedSegments() {
+        return segments.sealed();
+    }
+
+    /** The size of the segments in use. Of the last, only what is written counts. */
+    public long usedBytes() {
+        return segments.usedBytes(end());
+    }
+
+    /** Whether only the reserve is left, or the log has its largest size. Appends still work, out of the reserve. */
+    public boolean isFull() {
+        return space.isLow() || usedBytes() >= config.maxBytes();
+    }
+
+    /** The chores that no append waits for: syncs the mark, frees what readers held, and looks at the free space. */
+    public void tidy() throws IOException {
+        durably(mark::sync);
+        reclaim();
+    }
+
+    private void reclaim() throws IOException {
+        for (SegmentFile file = segments.takeRetired(); file != null; file = segments.takeRetired()) {
+            space.recycle(file, isHot(file.base));
+        }
+        space.review(usedBytes());
     }
 
     /** Gives back the pages that are flushed and no longer near the end. For one thread. */
@@ -163,19 +296,44 @@ public final class CommitLog implements Closeable {
         return position >= released;
     }
 
-    /** Pins the segment that holds {@code position}, which lies before the end. */
+    /**
+     * Pins the segment that holds {@code position}, which lies before the end.
+     *
+     * @throws FreedException if it is freed and in no segment any more
+     */
     public Segment pin(long position) throws IOException {
         return segments.pin(position);
     }
 
+    /** Visits the entries from {@code from} up to {@code to}, a range with no hole. Each is checked unless it is hot. */
+    public void walk(long from, long to, EntryVisitor visitor) throws IOException {
+        checkArgument(to <= end(), "a walk to %s, past the end %s", to, last);
+        EntryRef previous = null;
+        for (long at = from; at < to; ) {
+            try (Segment segment = pin(at)) {
+                for (; at < to && segment.holds(at); at = previous.end()) {
+                    ByteBuffer entry = entryAt(at, previous, segment);
+                    previous = Entry.ref(entry);
+                    if (!visitor.visit(entry)) {
+                        return;
+                    }
+                }
+            }
+        }
+    }
+
     /** The entry after {@code previous}, in its pinned segment. It is checked unless it is hot. */
     public ByteBuffer entryAfter(EntryRef previous, Segment segment) throws IOException {
-        ByteBuffer bytes = segment.from(previous.end());
-        EntryRef entry = isHot(previous.end()) ? Entry.ref(bytes) : Entry.checkAfter(bytes, previous);
-        if (entry == null) {
-            throw badEntry(segment, previous.end());
+        return entryAt(previous.end(), previous, segment);
+    }
+
+    private ByteBuffer entryAt(long position, @Nullable EntryRef previous, Segment segment) throws IOException {
+        ByteBuffer bytes = segment.from(position);
+        boolean intact = isHot(position) ? Entry.startsAt(bytes, position) : Entry.check(bytes, position) != null;
+        if (!intact || (previous != null && !Entry.follows(bytes, previous))) {
+            throw badEntry(segment, position);
         }
-        return bytes.limit(entry.length());
+        return bytes.limit(Entry.ref(bytes).length());
     }
 
     /** An entry in its pinned segment. It is checked unless it is hot. */
@@ -189,7 +347,7 @@ public final class CommitLog implements Closeable {
         throw badEntry(segment, entry.position());
     }
 
-    /** Whether the log holds {@code entry}, intact. */
+    /** Whether the log holds {@code entry}, intact. It may no longer hold one that is freed. */
     public boolean holds(EntryRef entry) throws IOException {
         return entry.end() <= end() && Recovery.holds(segments, entry);
     }
@@ -198,11 +356,22 @@ public final class CommitLog implements Closeable {
         return new DamageException(segment.file, "the entry at position " + position + " fails its check");
     }
 
-    private static void force(Segments segments, long from, long to) throws IOException {
-        try {
-            segments.forEach(from, to, (segment, start, length) -> segment.mapping.force(start, length));
-        } catch (UncheckedIOException e) {
-            throw e.getCause();
+    /** How far the mark may go once {@code entry} is flushed. */
+    private EntryRef markable(EntryRef entry) {
+        EntryRef limit = beforeGap;
+        return limit == null || entry.end() <= limit.end() ? entry : limit;
+    }
+
+    /** Runs work after whose failure nobody knows what the disk holds. */
+    private void durably(DiskWork work) throws IOException {
+        synchronized (flushLock) {
+            checkWritable();
+            try {
+                work.run();
+            } catch (IOException e) {
+                flushFailure = e;
+                throw e;
+            }
         }
     }
 
@@ -216,14 +385,12 @@ public final class CommitLog implements Closeable {
     /** Flushes and closes. Appends must have stopped; readers keep their mappings until they let go. */
     @Override
     public void close() throws IOException {
-        try (segments;
-                mark;
-                appender) {
+        try (parts) {
             if (flushFailure == null) {
-                synchronized (flushLock) {
+                durably(() -> {
                     flush();
-                    mark.reset(last);
-                }
+                    mark.reset(markable(last));
+                });
             }
         }
     }

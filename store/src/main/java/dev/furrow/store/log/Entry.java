@@ -62,7 +62,7 @@ public final class Entry {
 
     /** The entry that {@code bytes} start with, if it is intact and says that it lies at {@code position}. */
     static @Nullable EntryRef check(ByteBuffer bytes, long position) {
-        if (bytes.limit() < HEADER_BYTES || bytes.getLong(POSITION_AT) != position) {
+        if (!startsAt(bytes, position)) {
             return null;
         }
         EntryRef entry = ref(bytes);
@@ -75,6 +75,11 @@ public final class Entry {
                 position,
                 bytes.getInt(VERSION_AT));
         return intact ? entry : null;
+    }
+
+    /** Whether {@code bytes} start with a header that names {@code position}. */
+    static boolean startsAt(ByteBuffer bytes, long position) {
+        return bytes.limit() >= HEADER_BYTES && bytes.getLong(POSITION_AT) == position;
     }
 
     /** The entry that {@code bytes} start with, if it is intact and comes right after {@code previous}. */

@@ -1,10 +1,7 @@
 package dev.furrow.store.log;
 
-import static java.nio.file.StandardOpenOption.CREATE;
-import static java.nio.file.StandardOpenOption.READ;
-import static java.nio.file.StandardOpenOption.WRITE;
-
 import com.google.common.hash.Hashing;
+import dev.furrow.store.Disk;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -15,18 +12,23 @@ import org.jspecify.annotations.Nullable;
 /**
  * Remembers the last entry that is known to be on disk. A bad entry up to it is damage; one after it is a torn tail.
  *
- * <p>It is written after the flush that it reports, so whichever version of it reaches the disk is true, and it needs
- * no flush of its own. Two slots of {@code | entry:16 | crc32c:4 |} take turns, so that one survives a torn write.
+ * <p>It is written after the flush that it reports, so whichever version of it reaches the disk is true, and no
+ * flush waits for it. Two slots of {@code | entry:16 | crc32c:4 |} take turns, so that one survives a torn write.
  */
 final class FlushMark implements Closeable {
     private static final int SLOT_BYTES = EntryRef.BYTES + Integer.BYTES;
     private static final int SLOT_SPACING = 512;
 
+    final Path file;
+    private final Disk disk;
     private final FileChannel channel;
     private int nextSlot;
+    private boolean unsynced;
 
-    FlushMark(Path file) throws IOException {
-        channel = FileChannel.open(file, CREATE, READ, WRITE);
+    FlushMark(Disk disk, Path file) throws IOException {
+        this.disk = disk;
+        this.file = file;
+        channel = disk.open(file);
     }
 
     /** The later of the intact slots, or null when neither is intact. */
@@ -46,15 +48,23 @@ final class FlushMark implements Closeable {
 
     void advance(EntryRef flushed) throws IOException {
         ByteBuffer bytes = flushed.putTo(ByteBuffer.allocate(SLOT_BYTES));
-        channel.write(bytes.putInt(checksum(bytes)).flip(), (long) nextSlot * SLOT_SPACING);
+        disk.write(file, channel, bytes.putInt(checksum(bytes)).flip(), (long) nextSlot * SLOT_SPACING);
         nextSlot ^= 1;
+        unsynced = true;
+    }
+
+    void sync() throws IOException {
+        if (unsynced) {
+            disk.sync(file, channel);
+            unsynced = false;
+        }
     }
 
     /** Sets the mark durably, which may move it back. */
     void reset(EntryRef flushed) throws IOException {
         advance(flushed);
         advance(flushed);
-        channel.force(false);
+        sync();
     }
 
     private static int checksum(ByteBuffer slot) {

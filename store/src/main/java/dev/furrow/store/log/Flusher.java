@@ -16,6 +16,7 @@ public final class Flusher implements AutoCloseable {
     private final CommitLog log;
     private final LongConsumer onFlushed;
     private final Loop loop;
+    private long tidiedNanos = System.nanoTime();
 
     /** {@code onFlushed} is told, on the flusher's thread, each position that the flushed part reaches. */
     public Flusher(CommitLog log, LongConsumer onFlushed, Consumer<Throwable> onFault) {
@@ -43,6 +44,10 @@ public final class Flusher implements AutoCloseable {
     private long flush() throws IOException {
         onFlushed.accept(log.flush());
         log.releaseColdPages();
+        if (System.nanoTime() - tidiedNanos >= INTERVAL_NANOS) {
+            tidiedNanos = System.nanoTime();
+            log.tidy();
+        }
         return INTERVAL_NANOS;
     }
 

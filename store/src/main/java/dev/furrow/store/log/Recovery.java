@@ -1,8 +1,9 @@
 package dev.furrow.store.log;
 
+import com.google.common.collect.ImmutableRangeSet;
+import com.google.common.collect.Range;
 import dev.furrow.store.DamageException;
 import java.io.IOException;
-import java.nio.file.Path;
 
 /**
  * Finds where a log ends. It changes nothing.
@@ -11,24 +12,34 @@ import java.nio.file.Path;
  * the flush mark   the entry it names   outcome
  * unreadable       (no segments)        a new log
  * unreadable       (some segments)      damage: a torn tail could not be told from lost data
- * readable         missing or bad       damage
+ * readable         missing or bad       damage, as is any position before it that is neither in a file nor freed
  * readable         intact               the log ends with the last entry that chains on from it
  * </pre>
  *
- * Entries before the mark are checked when they are dispatched again or read.
+ * The base's entry takes the mark's place if it is later. Entries before the mark are checked when they are dispatched
+ * again or read.
  */
 final class Recovery {
     private Recovery() {}
 
-    static EntryRef lastFlushed(Segments segments, FlushMark mark, Path markFile) throws IOException {
-        EntryRef flushed = mark.read();
-        if (flushed == null) {
-            if (!segments.isEmpty()) {
-                throw new DamageException(markFile, "it no longer says how much of the log was flushed");
-            }
-            return EntryRef.NONE;
+    static EntryRef lastFlushed(Segments segments, FlushMark mark, EntryRef baseEntry) throws IOException {
+        EntryRef marked = mark.read();
+        if (marked == null && !segments.isEmpty()) {
+            throw new DamageException(mark.file, "it no longer says how much of the log was flushed");
         }
-        segments.checkCover(flushed.end());
+        EntryRef flushed = marked == null || marked.end() < baseEntry.end() ? baseEntry : marked;
+        ImmutableRangeSet<Long> missing = segments.holes(flushed.end()).difference(segments.freed());
+        if (!missing.isEmpty()) {
+            throw segments.missing(missing.span().lowerEndpoint());
+        }
+        // A segment after a gap may be so short that the unused rest of the file before it hides its loss.
+        for (Range<Long> hole : segments.freed().asRanges()) {
+            try (Segment segment = segments.pin(hole.upperEndpoint())) {
+                if (!Entry.startsAt(segment.from(hole.upperEndpoint()), hole.upperEndpoint())) {
+                    throw CommitLog.badEntry(segment, hole.upperEndpoint());
+                }
+            }
+        }
         if (!holds(segments, flushed)) {
             try (Segment segment = segments.pin(flushed.position())) {
                 throw CommitLog.badEntry(segment, flushed.position());
@@ -39,26 +50,24 @@ final class Recovery {
 
     static EntryRef lastIntact(Segments segments, EntryRef flushed) throws IOException {
         EntryRef last = flushed;
-        while (segments.covers(last.end())) {
-            try (Segment segment = segments.pin(last.end())) {
-                EntryRef next = last.end() < segment.limit() ? Entry.checkAfter(segment.from(last.end()), last) : null;
+        while (true) {
+            try (Segment segment = segments.tryPin(last.end())) {
+                EntryRef next = segment == null ? null : Entry.checkAfter(segment.from(last.end()), last);
                 if (next == null) {
-                    break;
+                    return last;
                 }
                 last = next;
             }
         }
-        return last;
     }
 
-    /** Whether {@code entry}, which must lie within the segments, is there and intact. */
+    /** Whether {@code entry} is in a segment, and intact. */
     static boolean holds(Segments segments, EntryRef entry) throws IOException {
         if (entry.equals(EntryRef.NONE)) {
             return true;
         }
-        try (Segment segment = segments.pin(entry.position())) {
-            return entry.end() <= segment.limit()
-                    && Entry.isIntact(segment.slice(entry.position(), entry.length()), entry);
+        try (Segment segment = segments.tryPin(entry.position())) {
+            return segment != null && Entry.isIntact(segment.from(entry.position()), entry);
         }
     }
 }

@@ -4,12 +4,12 @@ import java.nio.ByteBuffer;
 import java.nio.MappedByteBuffer;
 import java.nio.file.Path;
 
-/** One use of a mapped segment file. The mapping, and every slice of it, is valid until this is closed. */
+/** One use of a mapped segment file. The file, the mapping and its slices are valid until this is closed. */
 public final class Segment implements AutoCloseable {
     /** The position of the file's first byte. */
     final long base;
 
-    /** Where the next segment started when this one was pinned, or the largest value if there was none. */
+    /** Where its entries ended when it was pinned, or the largest value if it was the last segment. */
     final long knownEnd;
 
     final Path file;
@@ -37,12 +37,13 @@ public final class Segment implements AutoCloseable {
         return position >= base && position < knownEnd;
     }
 
-    /** Everything from {@code position} to the end of the file. */
+    /** Everything from {@code position} to the segment's end, which may be nothing. */
     public ByteBuffer from(long position) {
-        return slice(position, (int) (limit() - position));
+        long length = Math.min(limit(), knownEnd) - position;
+        return length > 0 ? slice(position, (int) length) : ByteBuffer.allocate(0);
     }
 
-    /** The position of the file's end. The next segment starts at or before it. */
+    /** The position of the file's end. Its entries end at or before it. */
     long limit() {
         return base + mapping.capacity();
     }

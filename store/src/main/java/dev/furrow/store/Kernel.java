@@ -1,4 +1,4 @@
-package dev.furrow.store.log;
+package dev.furrow.store;
 
 import static java.nio.file.StandardOpenOption.WRITE;
 
@@ -15,7 +15,7 @@ import java.nio.file.Path;
 import org.slf4j.LoggerFactory;
 
 /** What the log asks of the operating system that Java 17 has no call for. Only speed depends on Linux. */
-final class Kernel {
+public final class Kernel {
     private static final int O_RDWR = 2;
     private static final int O_CLOEXEC = 0x80000;
     private static final int EOPNOTSUPP = 95;
@@ -27,8 +27,8 @@ final class Kernel {
 
     private Kernel() {}
 
-    /** Gives an empty file its length and its disk blocks, so that a store to a mapped page cannot fail for space. */
-    static void reserve(Path file, int bytes) throws IOException {
+    /** Lengthens a file and gives it disk blocks, so that a store to a mapped page cannot fail for space. */
+    static void reserve(Path file, long bytes) throws IOException {
         if (NATIVE) {
             int descriptor = open(file);
             try {
@@ -36,7 +36,7 @@ final class Kernel {
                 return;
             } catch (LastErrorException e) {
                 if (e.getErrorCode() != EOPNOTSUPP) {
-                    throw new IOException("cannot reserve " + bytes + " bytes for " + file + ": " + e.getMessage(), e);
+                    throw new IOException(e.getMessage(), e);
                 }
             } finally {
                 C.close(descriptor);
@@ -44,21 +44,21 @@ final class Kernel {
         }
         try (FileChannel channel = FileChannel.open(file, WRITE)) {
             ByteBuffer zeros = ByteBuffer.allocate(64 << 10);
-            for (int left = bytes; left > 0; ) {
-                left -= channel.write(zeros.clear().limit(Math.min(left, zeros.capacity())));
+            for (long at = channel.size(); at < bytes; ) {
+                at += channel.write(zeros.clear().limit((int) Math.min(bytes - at, zeros.capacity())), at);
             }
         }
     }
 
     /** Asks for 2 MiB pages, which are far cheaper to fault in, and dearer to flush when little has changed. */
-    static void preferHugePages(MappedByteBuffer mapping, int start, int length) {
+    public static void preferHugePages(MappedByteBuffer mapping, int start, int length) {
         if (NATIVE) {
             C.madvise(Native.getDirectBufferPointer(mapping).share(start), length, MADV_HUGEPAGE);
         }
     }
 
     /** Gives flushed pages back to the system. They are read from the disk again if they are touched. */
-    static void release(Path file, MappedByteBuffer mapping, int start, int length) throws IOException {
+    public static void release(Path file, MappedByteBuffer mapping, int start, int length) throws IOException {
         if (NATIVE) {
             C.madvise(Native.getDirectBufferPointer(mapping).share(start), length, MADV_DONTNEED);
             int descriptor = open(file);
@@ -68,7 +68,7 @@ final class Kernel {
     }
 
     /** Ends a mapping now, not at some later collection. Any use of it afterwards crashes the JVM. */
-    static void unmap(MappedByteBuffer mapping) {
+    public static void unmap(MappedByteBuffer mapping) {
         try {
             Class<?> unsafe = Class.forName("sun.misc.Unsafe");
             Field instance = unsafe.getDeclaredField("theUnsafe");

@@ -1,0 +1,57 @@
+package dev.furrow.store.log;
+
+import static com.google.common.base.Preconditions.checkArgument;
+
+import com.google.common.collect.ImmutableRangeSet;
+import com.google.common.collect.Range;
+import dev.furrow.store.SealedFile;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What stands in for the freed entries of a log: {@code | entry:16 | ranges:4 | (from:8 | to:8)... | state |}.
+ *
+ * @param entry the entry that it stands at, which the log keeps
+ * @param freed all that has been freed so far: closed-open ranges of whole entries before {@code entry}
+ * @param state what the broker had derived from the log up to there
+ */
+@SuppressWarnings("ArrayRecordComponent") // The state is large, and nobody changes or compares it.
+public record Base(EntryRef entry, ImmutableRangeSet<Long> freed, byte[] state) {
+    static final String FILE = "base";
+
+    public Base {
+        checkArgument(
+                freed.isEmpty() || Range.closedOpen(0L, entry.position()).encloses(freed.span()),
+                "%s is not before %s",
+                freed,
+                entry);
+    }
+
+    /** The base of the log in {@code folder}, if it has one. */
+    public static @Nullable Base read(Path folder) throws IOException {
+        Path file = folder.resolve(FILE);
+        return Files.exists(file) ? decode(ByteBuffer.wrap(SealedFile.read(file))) : null;
+    }
+
+    public static Base decode(ByteBuffer in) {
+        EntryRef entry = EntryRef.getFrom(in);
+        ImmutableRangeSet.Builder<Long> freed = ImmutableRangeSet.builder();
+        for (int left = in.getInt(); left > 0; left--) {
+            freed.add(Range.closedOpen(in.getLong(), in.getLong()));
+        }
+        byte[] state = new byte[in.remaining()];
+        in.get(state);
+        return new Base(entry, freed.build(), state);
+    }
+
+    public byte[] encode() {
+        int ranges = freed.asRanges().size();
+        ByteBuffer out = ByteBuffer.allocate(EntryRef.BYTES + Integer.BYTES + 2 * Long.BYTES * ranges + state.length);
+        entry.putTo(out).putInt(ranges);
+        freed.asRanges().forEach(range -> out.putLong(range.lowerEndpoint()).putLong(range.upperEndpoint()));
+        return out.put(state).array();
+    }
+}
