@@ -1,4 +1,5 @@
 package dev.furrow.broker;
+import dev.furrow.api.Runs;
 
 import static dev.furrow.broker.TestClient.settlement;
 import static dev.furrow.broker.TestMessage.batchOf;
@@ -43,12 +44,14 @@ final class ModelDice {
     Settlement.Builder part(ModelGroup.Receipt receipt, Verdict verdict) {
         Settlement.Builder settlement = settlement(receipt.slice(), verdict);
         if (random.nextBoolean()) {
-            int skipped = random.nextInt(settlement.getCount());
-            settlement
-                    .setOffset(settlement.getOffset() + skipped)
-                    .setCount(1 + random.nextInt(settlement.getCount() - skipped));
+            long[] offsets = Runs.offsets(receipt.slice());
+            int skipped = random.nextInt(offsets.length);
+            Runs part = new Runs();
+            Arrays.stream(offsets, skipped, skipped + 1 + random.nextInt(offsets.length - skipped))
+                    .forEach(offset -> part.add(offset, offset + 1));
+            settlement.setOffset(part.offset()).setCount((int) part.count()).clearGaps().addAllGaps(part.gaps());
         }
-        return settlement;
+return settlement;
     }
 
     <T> T mostly(List<T> choices, Predicate<T> preferred) {

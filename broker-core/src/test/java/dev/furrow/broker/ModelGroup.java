@@ -1,4 +1,5 @@
 package dev.furrow.broker;
+import dev.furrow.api.Runs;
 
 import static dev.furrow.broker.TestClient.settlement;
 import static dev.furrow.v1.MessageState.MESSAGE_STATE_DEAD;
@@ -288,9 +289,10 @@ final class ModelGroup {
     }
 
     private List<Standing> range(Settlement settlement) {
-        int from = (int) settlement.getOffset();
-        return queue(new ModelShard.QueueId(settlement.getTopicId(), settlement.getQueue()))
-                .subList(from, from + settlement.getCount());
+        List<Standing> queue = queue(new ModelShard.QueueId(settlement.getTopicId(), settlement.getQueue()));
+        return Runs.of(settlement.getOffset(), settlement.getCount(), settlement.getGapsList()).stream()
+                .flatMap(run -> queue.subList((int) run.from(), (int) run.to()).stream())
+                .toList();
     }
 
     private static boolean isUnder(Standing it, Settlement settlement) {

@@ -1,4 +1,5 @@
 package dev.furrow.broker;
+import dev.furrow.api.Runs;
 
 import static dev.furrow.broker.TestClient.settlement;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -18,12 +19,13 @@ record Received(Slice slice, long offset, BatchMessage message) {
     static List<Received> all(List<Slice> slices) {
         List<Received> all = new ArrayList<>();
         for (Slice slice : slices) {
-            BatchCursor cursor =
-                    Batch.parse(slice.getBatch().asReadOnlyByteBuffer()).cursor();
+            Batch batch = Batch.parse(slice.getBatch().asReadOnlyByteBuffer());
+BatchCursor cursor = batch.cursor();
+long[] offsets = Runs.offsets(slice);
             cursor.skip(slice.getSkip());
             for (int i = 0; i < slice.getCount(); i++) {
-                assertThat(cursor.next()).isTrue();
-                all.add(new Received(slice, slice.getOffset() + i, cursor.message()));
+                cursor.skip(i == 0 || batch.count() == offsets.length ? 1 : (int) (offsets[i] - offsets[i - 1]));
+                all.add(new Received(slice, offsets[i], cursor.message()));
             }
         }
         return all;
@@ -42,7 +44,7 @@ record Received(Slice slice, long offset, BatchMessage message) {
     }
 
     Settlement.Builder as(Verdict verdict) {
-        return settlement(slice, verdict).setOffset(offset).setCount(1);
+        return settlement(slice, verdict).setOffset(offset).setCount(1).clearGaps();
     }
 
     @Override

@@ -253,7 +253,7 @@ final class TestClient implements AutoCloseable {
                 .setTopicId(slice.getTopicId())
                 .setQueue(slice.getQueue())
                 .setOffset(slice.getOffset())
-                .setCount(slice.getCount())
+                .setCount(slice.getCount()).addAllGaps(slice.getGapsList())
                 .setLease(slice.getLease())
                 .setVerdict(verdict);
     }

@@ -1,4 +1,5 @@
 package dev.furrow.batch;
+import static com.google.common.base.Preconditions.checkState;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -48,7 +49,11 @@ public final class Batch {
     private final Compression compression;
     private final int count;
 
-    private Batch(ByteBuffer bytes, boolean hasPayload) {
+    /** Where the batch lies, when {@code array} has only its header and directory. */
+    private final @Nullable ByteBuffer stored;
+
+    private Batch(ByteBuffer bytes, @Nullable ByteBuffer stored) {
+        this.stored = stored;
         ByteBuffer header = bytes.slice().order(ByteOrder.LITTLE_ENDIAN).position(CRC_BYTES);
         byte version = header.get();
         if (version != VERSION) {
@@ -62,7 +67,7 @@ public final class Batch {
         if (count == 0 || payloadBytes < 0 || directoryBytes < 0 || directoryBytes > header.remaining()) {
             throw corrupt("its header states impossible sizes");
         }
-        if (hasPayload && compression == Compression.NONE && payloadBytes != header.remaining() - directoryBytes) {
+        if (stored == null && compression == Compression.NONE && payloadBytes != header.remaining() - directoryBytes) {
             throw corrupt("its length is not the one that its header states");
         }
         Limits.checkBytes("the decompressed batch", (long) payloadBytes + directoryBytes, Limits.REQUEST_BYTES);
@@ -80,13 +85,13 @@ public final class Batch {
         if (!isIntact(bytes)) {
             throw corrupt("its checksum is wrong");
         }
-        return bytes.hasArray() ? new Batch(bytes, true) : copyOf(bytes);
+        return bytes.hasArray() ? new Batch(bytes, null) : copyOf(bytes);
     }
 
     /** A copy of a batch whose checksum the caller has checked. */
     public static Batch copyOf(ByteBuffer bytes) {
         return new Batch(
-                ByteBuffer.allocate(bytes.remaining()).put(bytes.duplicate()).flip(), true);
+                ByteBuffer.allocate(bytes.remaining()).put(bytes.duplicate()).flip(), null);
     }
 
     /** A {@link #directoryCursor} that copies nothing but the directory, and leaves the checksum to the caller. */
@@ -98,7 +103,7 @@ public final class Batch {
         }
         ByteBuffer copy = ByteBuffer.allocate(HEADER_BYTES + directoryBytes);
         copy.put(0, whole, 0, HEADER_BYTES).put(HEADER_BYTES, whole, whole.limit() - directoryBytes, directoryBytes);
-        return new Batch(copy, false).directoryCursor();
+        return new Batch(copy, whole).directoryCursor();
     }
 
     /** Whether the checksum is right. */
@@ -107,10 +112,7 @@ public final class Batch {
                 && bytes.slice().order(ByteOrder.LITTLE_ENDIAN).getInt() == checksum(bytes);
     }
 
-    /** Whether an intact batch is compressed. */
-    public static boolean isCompressed(ByteBuffer bytes) {
-        return bytes.get(bytes.position() + CRC_BYTES + 1) != Compression.NONE.code;
-    }
+    
 
     public int count() {
         return count;
@@ -152,14 +154,17 @@ public final class Batch {
         }
     }
 
-    /** An uncompressed batch of the {@code count} messages after the first {@code skip}. */
-    public ByteBuffer slice(int skip, int count) {
-        BatchCursor cursor = cursor();
-        cursor.skip(skip);
-        return cursor.cut(count);
+    
+
+    
+
+/** The payload of an uncompressed batch. */
+    ByteBuffer payload() {
+        checkState(compression == Compression.NONE, "a compressed payload cannot be read in place");
+        return stored == null ? ByteBuffer.wrap(array).slice(payloadStart, payloadBytes) : stored.slice(HEADER_BYTES, payloadBytes);
     }
 
-    /** A key or a tag in the directory. An absent one has a negative length. */
+/** A key or a tag in the directory. An absent one has a negative length. */
     @Nullable
     String text(int start, int length) {
         return length < 0 ? null : new String(array, start, length, UTF_8);

@@ -38,8 +38,7 @@ public final class BatchBuilder {
             long sequence,
             byte @Nullable [] key,
             byte @Nullable [] tag,
-            byte[] payload,
-            int start,
+            ByteBuffer payload, int start,
             int headersBytes,
             int bodyBytes) {
         describe(sequence, key, tag, headersBytes, bodyBytes);

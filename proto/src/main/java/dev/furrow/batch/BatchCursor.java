@@ -90,9 +90,22 @@ public final class BatchCursor {
         return batch.text(tagStart, tagBytes);
     }
 
-    /** Orders the tag against UTF-8 as {@link Arrays#compare} does, without allocating. No tag comes before any. */
+    /** Orders the tag against UTF-8 as {@link #compareTags} does, without allocating. No tag comes before any. */
     public int compareTag(byte[] tag) {
-        return tagBytes == ABSENT ? -1 : Arrays.compare(batch.array, tagStart, tagStart + tagBytes, tag, 0, tag.length);
+        return compare(batch.array, tagStart, tagBytes, tag);
+    }
+
+    /** Shorter tags come first, and equally long ones go by their last bytes, in which they mostly differ. */
+    public static int compareTags(byte[] one, byte[] other) {
+        return compare(one, 0, one.length, other);
+    }
+
+    private static int compare(byte[] array, int start, int length, byte[] other) {
+        int order = length - other.length;
+        for (int i = length - 1; order == 0 && i >= 0; i--) {
+            order = array[start + i] - other[i];
+        }
+        return order;
     }
 
     /** The value of the header whose name is this UTF-8. No other header is decoded. */
@@ -131,15 +144,21 @@ public final class BatchCursor {
         return Hashing.farmHashFingerprint64().hashBytes(array, start, length).asLong();
     }
 
-    /** An uncompressed batch of the next {@code count} messages. */
-    public ByteBuffer cut(int count) {
-        checkPayload();
-        BatchBuilder builder =
-                new BatchBuilder(batch.producer, (int) ((long) batch.decompressedBytes() * count / batch.count()));
-        for (int i = 0; i < count && next(); i++) {
-            copyTo(builder);
-        }
-        return builder.build(Compression.NONE);
+    /** A builder for {@code count} of the batch's messages. */
+    public BatchBuilder builderFor(int count) {
+        return new BatchBuilder(batch.producer, (int) ((long) batch.decompressedBytes() * count / batch.count()));
+    }
+
+    /** Copies the current message. A directory cursor can do so if its batch is uncompressed. */
+    public void copyTo(BatchBuilder builder) {
+        builder.add(
+                sequence,
+                copy(keyStart, keyBytes),
+                copy(tagStart, tagBytes),
+                payload == NO_PAYLOAD ? batch.payload() : ByteBuffer.wrap(payload),
+                headersStart,
+                headersBytes,
+                bodyBytes);
     }
 
     void validate() {
@@ -150,17 +169,6 @@ public final class BatchCursor {
             Limits.checkBytes("a set of headers", headersBytes, Limits.HEADERS_BYTES);
             Headers.check(payload, headersStart, headersBytes);
         }
-    }
-
-    private void copyTo(BatchBuilder builder) {
-        builder.add(
-                sequence,
-                copy(keyStart, keyBytes),
-                copy(tagStart, tagBytes),
-                payload,
-                headersStart,
-                headersBytes,
-                bodyBytes);
     }
 
     private byte @Nullable [] copy(int start, int length) {

@@ -1,4 +1,5 @@
 package dev.furrow.batch;
+import java.nio.ByteBuffer;
 
 import java.util.Arrays;
 
@@ -23,7 +24,15 @@ final class ByteSink {
         size += length;
     }
 
-    /** Seven bits to a byte, lowest first, as in Protobuf. */
+    
+
+void put(ByteBuffer bytes, int start, int length) {
+        reserve(length);
+        bytes.get(start, array, size, length);
+        size += length;
+    }
+
+/** Seven bits to a byte, lowest first, as in Protobuf. */
     void putVarint(long value) {
         reserve(10);
         long rest = value;

@@ -58,7 +58,13 @@ class BatchTest {
         int skip = at % messages.size();
         int count = (messages.size() - skip + 1) / 2;
 
-        Batch slice = Batch.parse(Batch.parse(encode(messages, Compression.LZ4)).slice(skip, count));
+        BatchCursor source = skip % 2 == 0 ? Batch.parse(encode(messages, Compression.LZ4)).cursor() : Batch.directoryOf(encode(messages, Compression.NONE));
+        source.skip(skip);
+        BatchBuilder builder = source.builderFor(count);
+        for (int i = 0; i < count && source.next(); i++) {
+            source.copyTo(builder);
+        }
+        Batch slice = Batch.parse(builder.build(Compression.NONE));
 
         assertThat(decode(slice)).isEqualTo(messages.subList(skip, skip + count));
         BatchCursor cursor = slice.cursor();

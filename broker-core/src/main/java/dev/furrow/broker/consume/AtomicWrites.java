@@ -1,4 +1,6 @@
 package dev.furrow.broker.consume;
+import dev.furrow.broker.state.Marks;
+import dev.furrow.api.Runs;
 
 import dev.furrow.api.ApiException;
 import dev.furrow.broker.lead.Context;
@@ -31,10 +33,11 @@ public final class AtomicWrites {
 
     /** {@code sends} is made from the request's own. */
     public CompletableFuture<ProduceResponse> write(WriteRequest request, Produce sends) {
-        ProgressRecord.Builder acks = ProgressRecord.newBuilder().setGroupId(request.getGroupId());
+        Marks marks = new Marks();
         List<Claim> pinned = new ArrayList<>();
         // Even a lost lease goes to the sequencer: it may have been lost to this very write, whose answer went astray.
-        ApiException refusal = request.getAcksCount() == 0 ? null : pin(request, acks, pinned);
+        ApiException refusal = request.getAcksCount() == 0 ? null : pin(request, marks, pinned);
+ProgressRecord.Builder acks = ProgressRecord.newBuilder().setGroupId(request.getGroupId()).addAllMarks(marks.list());
         CompletableFuture<ProduceResponse> decided =
                 context.sequencer().submit(sends.atomically(acks.build(), refusal));
         CompletableFuture<Boolean> applied =
@@ -45,9 +48,9 @@ public final class AtomicWrites {
         });
     }
 
-    private @Nullable ApiException pin(WriteRequest request, ProgressRecord.Builder record, List<Claim> pinned) {
+    private @Nullable ApiException pin(WriteRequest request, Marks marks, List<Claim> pinned) {
         List<Settlement> acks = request.getAcksList();
-        if (acks.size() > MAX_ACKS) {
+        if (acks.stream().mapToLong(ack -> 1 + ack.getGapsCount() / 2).sum() > MAX_ACKS) {
             throw new ApiException(ErrorCode.TOO_LARGE, "an atomic write may ack at most " + MAX_ACKS + " ranges");
         }
         if (acks.stream().anyMatch(ack -> ack.getVerdict() != Verdict.VERDICT_ACK)) {
@@ -60,18 +63,19 @@ public final class AtomicWrites {
         for (int i = 0; i < queues.length; i++) {
             Settlement ack = acks.get(i);
             QueueLeases queue = queues[i];
-            long end = ack.getOffset() + ack.getCount();
-            if (queue == null
-                    || !queue.change(
-                            ack.getOffset(),
-                            end,
-                            claim -> claim.isLease(ack.getLease()),
-                            (from, to, leased) -> pinned.add(queue.pin(from, to, leased)))) {
-                return new ApiException(ErrorCode.LEASE_LOST, "a message's lease has ended, so nothing was written");
+            for (Runs.Run run : Settling.runs(ack)) {
+                if (queue == null
+                        || !queue.change(
+                                run.from(),
+                                run.to(),
+                                claim -> claim.isLease(ack.getLease()),
+                                (from, to, leased) -> pinned.add(queue.pin(from, to, leased)))) {
+                    return new ApiException(ErrorCode.LEASE_LOST, "a message's lease has ended, so nothing was written");
+                }
+                queue.mark(run.from(), run.to(), null, marks);
             }
-            record.addMarks(queue.mark(ack.getOffset(), end, null));
         }
-        return null;
+return null;
     }
 
     private void unpin(Claim claim, boolean committed) {

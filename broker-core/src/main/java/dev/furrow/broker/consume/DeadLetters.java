@@ -1,4 +1,5 @@
 package dev.furrow.broker.consume;
+import dev.furrow.broker.state.Marks;
 
 import dev.furrow.broker.lead.Context;
 import dev.furrow.broker.read.Parcel;
@@ -136,9 +137,11 @@ final class DeadLetters {
         Group group = queue.subscription.group;
         QueuedBatch batch = new QueuedBatch(
                 group.getDeadLetterTopicId(), context.shard() - 1, 1, letter.batch.remaining(), letter.batch);
-        ProgressRecord.Builder ack = ProgressRecord.newBuilder()
+        Marks marks = new Marks();
+queue.mark(letter.offset, letter.offset + 1, null, marks);
+ProgressRecord.Builder ack = ProgressRecord.newBuilder()
                 .setGroupId(group.getId())
-                .addMarks(queue.mark(letter.offset, letter.offset + 1, null));
+                .addAllMarks(marks.list());
         return context.sequencer().submit((view, entry) -> {
             // This shard's copy of the catalog may have the group and not yet its dead-letter queue.
             boolean known = view.hasQueue(batch.topicId(), batch.queue());

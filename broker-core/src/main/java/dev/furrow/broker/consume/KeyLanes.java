@@ -1,4 +1,5 @@
 package dev.furrow.broker.consume;
+import io.netty.util.collection.LongObjectHashMap;
 
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -14,16 +15,18 @@ import org.jspecify.annotations.Nullable;
  * <p>Invariant: each lane has one head, which alone may be leased.
  */
 final class KeyLanes {
-    private final Map<Long, Lane> byKey = new HashMap<>();
-    private final Map<Long, Lane> byHead = new HashMap<>();
+    private final LongObjectHashMap<Lane> byKey = new LongObjectHashMap<>();
+
+    /** By {@link #spread} offset. */
+    private final LongObjectHashMap<Lane> byHead = new LongObjectHashMap<>();
 
     private static final class Lane {
-        final Long key;
+        final long key;
         /** Most lanes never have a second message. */
         @Nullable
         Deque<Long> behind;
 
-        Lane(Long key) {
+        Lane(long key) {
             this.key = key;
         }
     }
@@ -34,7 +37,7 @@ final class KeyLanes {
         if (lane == null) {
             lane = new Lane(key);
             byKey.put(lane.key, lane);
-            byHead.put(offset, lane);
+            byHead.put(spread(offset), lane);
             return true;
         }
         if (lane.behind == null) {
@@ -46,16 +49,21 @@ final class KeyLanes {
 
     /** If the message was a head, offers that place to those behind it in turn, until {@code promote} says true. */
     void leave(long offset, LongPredicate promote) {
-        Lane lane = byHead.remove(offset);
+        Lane lane = byHead.remove(spread(offset));
         if (lane == null) {
             return;
         }
         for (Long next; lane.behind != null && (next = lane.behind.poll()) != null; ) {
             if (promote.test(next)) {
-                byHead.put(next, lane);
+                byHead.put(spread(next), lane);
                 return;
             }
         }
         byKey.remove(lane.key);
+    }
+
+    /** Consecutive offsets would form one cluster in the map, which each removal walks. No two get the same result. */
+    private static long spread(long offset) {
+        return Long.reverseBytes(offset * 0x9E3779B97F4A7C15L);
     }
 }

@@ -1,4 +1,5 @@
 package dev.furrow.broker.consume;
+import dev.furrow.broker.state.Marks;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
@@ -91,7 +92,7 @@ public final class Leases {
                     subscriptions.findOrStart(group, topic, request.getFilter(), request.getStartMillis());
             if (!subscription.filter.equals(filter)) {
                 subscription.setFilter(request.getFilter(), filter);
-                subscriptions.log(subscription, List.of());
+                subscriptions.log(subscription, new Marks());
             }
             joined.add(subscription);
         }
@@ -101,7 +102,7 @@ public final class Leases {
             return new Subscribed(receiver, completedFuture(null));
         }
         // If a failover lost the starting point, a later one could pass over messages that were sent in between.
-        return new Subscribed(receiver, context.then(log.now(group.getId(), List.of(), List.of()), logged -> {
+        return new Subscribed(receiver, context.then(log.now(group.getId(), List.of(), new Marks()), logged -> {
             joined.forEach(subscription -> subscription.committed = true);
             receiver.start();
             return completedFuture(receiver);

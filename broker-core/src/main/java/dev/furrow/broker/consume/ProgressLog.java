@@ -1,4 +1,5 @@
 package dev.furrow.broker.consume;
+import dev.furrow.broker.state.Marks;
 
 import com.google.common.collect.Lists;
 import dev.furrow.broker.lead.Timers;
@@ -24,7 +25,7 @@ final class ProgressLog {
     /** Nobody waits for a lease to be logged, and most are acked within this time, which saves logging them at all. */
     private static final int DELAY_MILLIS = 50;
     /** Keeps a record far below the size limit of an entry. */
-    private static final int MARKS_PER_RECORD = 20_000;
+    private static final int RECORD_BYTES = 1 << 20;
 
     private record Changed(int groupId, QueueLeases queue, long from, long to) {}
 
@@ -38,13 +39,19 @@ final class ProgressLog {
     }
 
     /** Logs new subscriptions and marks. The result completes when they and all that went before are committed. */
-    CompletableFuture<?> now(int groupId, List<SubscriptionRecord> subscriptions, List<Mark> marks) {
-        List<List<Mark>> parts = marks.isEmpty() ? List.of(marks) : Lists.partition(marks, MARKS_PER_RECORD);
-        CompletableFuture<?> last = submit(groupId, subscriptions, parts.get(0));
-        for (List<Mark> part : parts.subList(1, parts.size())) {
-            last = submit(groupId, List.of(), part);
+    CompletableFuture<?> now(int groupId, List<SubscriptionRecord> subscriptions, Marks marks) {
+        ProgressRecord.Builder record = ProgressRecord.newBuilder().addAllSubscriptions(subscriptions);
+        int bytes = 0;
+        for (Mark mark : marks.list()) {
+            if (bytes >= RECORD_BYTES) {
+                var unused = submit(groupId, record);
+                record = ProgressRecord.newBuilder();
+                bytes = 0;
+            }
+            record.addMarks(mark);
+            bytes += mark.getSerializedSize();
         }
-        return last;
+        return submit(groupId, record);
     }
 
     /** Logs, after a short delay, how a range then stands. */
@@ -56,31 +63,25 @@ final class ProgressLog {
     }
 
     private void logChanged() {
-        Map<Integer, List<Mark>> byGroup = new HashMap<>();
+        Map<Integer, Marks> byGroup = new HashMap<>();
         for (Changed range : changed) {
             range.queue.describe(
                     range.from,
                     range.to,
-                    mark -> byGroup.computeIfAbsent(range.groupId, id -> new ArrayList<>())
-                            .add(mark));
+                    byGroup.computeIfAbsent(range.groupId, id -> new Marks()));
         }
         changed.clear();
         byGroup.forEach((groupId, marks) -> {
-            var unused = now(groupId, List.of(), marks);
+            if (!marks.isEmpty()) { var unused = now(groupId, List.of(), marks); }
         });
     }
 
-    private CompletableFuture<?> submit(int groupId, List<SubscriptionRecord> subscriptions, List<Mark> marks) {
+    private CompletableFuture<?> submit(int groupId, ProgressRecord.Builder record) {
         return sequencer.submit((view, entry) -> {
-            if (!subscriptions.isEmpty() || !marks.isEmpty()) {
-                ProgressRecord.Builder record = ProgressRecord.newBuilder().setGroupId(groupId);
-                View.add(
-                        entry,
-                        ControlRecord.newBuilder()
-                                .setProgress(record.addAllSubscriptions(subscriptions)
-                                        .addAllMarks(marks)));
+            if (record.getSubscriptionsCount() > 0 || record.getMarksCount() > 0) {
+                View.add(entry, ControlRecord.newBuilder().setProgress(record.setGroupId(groupId)));
             }
-            return marks;
+            return record;
         });
     }
 }

@@ -1,4 +1,6 @@
 package dev.furrow.broker.consume;
+import dev.furrow.broker.state.Marks;
+import dev.furrow.store.queue.LogicalQueues;
 
 import dev.furrow.broker.read.Parcel;
 import dev.furrow.broker.state.Progress;
@@ -36,6 +38,10 @@ final class QueueLeases {
     static final int LEASE_BITS = 48;
 
     static final long LEASE_MASK = (1L << LEASE_BITS) - 1;
+
+    /** Messages further apart get claims of their own, since an expiry looks at all that lies between. */
+    private static final int CLAIM_GAP = 1024;
+
 
     final Subscription subscription;
     final LogicalQueue queue;
@@ -85,13 +91,13 @@ final class QueueLeases {
         subscription.offer(this);
     }
 
-    /** Forgets all progress and starts at {@code offset}. Returns the mark that records it. */
-    Mark seek(long offset) {
+    /** Forgets all progress and starts at {@code offset}. */
+    void seek(long offset, Marks marks) {
         drop(0, next);
         next = offset;
         epoch++;
         reconsider();
-        return Progress.restart(queue.topicId(), queue.number(), offset, epoch);
+        marks.restart(queue.topicId(), queue.number(), offset, epoch);
     }
 
     long leaseName(long number) {
@@ -112,23 +118,38 @@ final class QueueLeases {
         return sieve == null ? first != null || takeable() > 0 : first != null && first.from() < sieve.seenUpTo();
     }
 
-    /** Leases one run of messages, as far as the parcel has room: the oldest that are ready, or else new ones. */
-    Mark lease(Parcel parcel, long lease, int millis) throws IOException {
+    /** Leases messages of one attempt, as far as the parcel has room: the oldest that are ready, or else new ones. */
+    Claim lease(Parcel parcel, long lease, int millis, @Nullable Marks marks) throws IOException {
         Spans.Span<Integer> again = ready.first();
+        int attempts = again == null ? 0 : again.value();
         long from = again == null ? next : again.from();
-        long limit = again == null ? next + takeable() : Math.min(again.to(), sieve == null ? next : sieve.seenUpTo());
-        int attempt = again == null ? 1 : again.value() + 1;
-        Parcel.Label label = new Parcel.Label(attempt, lease, subscription.isOrderedByQueue());
-        long to = parcel.add(subscription.context.state().queues(), queue, from, limit, label);
+        Claim claim = new Claim(this, from, from, Standings.leased(attempts + 1, lease, millis), false);
+        Parcel.Label label = new Parcel.Label(attempts + 1, lease, subscription.isOrderedByQueue());
+        LogicalQueues index = subscription.context.state().queues();
         if (again == null) {
-            subscription.unsettled += to - from;
-            next = to;
-        } else {
-            ready.remove(from, to);
+            next = parcel.add(index, queue, from, from + takeable(), label);
+            subscription.unsettled += next - from;
+            extend(claim, from, next, marks);
         }
-        Standing standing = Standings.leased(attempt, lease, millis);
-        place(from, to, standing);
-        return mark(from, to, standing);
+        long limit = sieve == null ? next : sieve.seenUpTo();
+        for (; again != null && again.value() == attempts && !parcel.isFull(); again = ready.first()) {
+            if (again.from() >= limit || again.from() - claim.to > CLAIM_GAP) {
+                break;
+            }
+            long to = parcel.add(index, queue, again.from(), Math.min(again.to(), limit), label);
+            ready.remove(again.from(), to);
+            extend(claim, again.from(), to, marks);
+        }
+        subscription.context.timers().set(claim, millis);
+        return claim;
+    }
+
+    private void extend(Claim claim, long from, long to, @Nullable Marks marks) {
+        claim.extend(from, to);
+        claims.put(from, to, claim);
+        if (marks != null) {
+            mark(from, to, claim.standing, marks);
+        }
     }
 
     /** Makes the new messages up to {@code to} ready. */
@@ -254,16 +275,16 @@ final class QueueLeases {
     }
 
     /** Gives a mark for each unacked part of a range that no write is deciding, as it stands now. */
-    void describe(long from, long to, Consumer<Mark> marks) {
+    void describe(long from, long to, Marks marks) {
         Spans.Visitor<Integer> waiting =
-                (start, end, attempts) -> marks.accept(mark(start, end, Standings.ready(attempts)));
+                (start, end, attempts) -> mark(start, end, Standings.ready(attempts), marks);
         ready.forEach(from, to, waiting);
         if (sieve != null) {
             sieve.blocked.forEach(from, to, waiting);
         }
         claims.forEach(from, to, (start, end, claim) -> {
             if (!claim.pinned) {
-                marks.accept(mark(start, end, claim.standing));
+                mark(start, end, claim.standing, marks);
             }
         });
     }
@@ -293,8 +314,8 @@ final class QueueLeases {
         return ready.count() + claims.count() + (sieve == null ? 0 : sieve.blocked.count());
     }
 
-    Mark mark(long from, long to, @Nullable Standing standing) {
-        return Progress.mark(queue.topicId(), queue.number(), from, to, standing);
+    void mark(long from, long to, @Nullable Standing standing, Marks marks) {
+        marks.add(queue.topicId(), queue.number(), from, to, standing);
     }
 
     private boolean isUnsettled(long offset) {

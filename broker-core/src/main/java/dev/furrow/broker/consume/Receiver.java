@@ -1,4 +1,6 @@
 package dev.furrow.broker.consume;
+import dev.furrow.broker.state.Marks;
+import io.micrometer.core.instrument.Timer;
 
 import dev.furrow.api.ApiException;
 import dev.furrow.broker.lead.Context;
@@ -88,7 +90,7 @@ public final class Receiver {
             grant(request.getMaxMessages(), Parcel.ANSWER_BYTES);
         } else {
             // The first call's leases may still be on their way into the log.
-            send(again, leases.log.now(groupId, List.of(), List.of()));
+            send(again, leases.log.now(groupId, List.of(), new Marks()));
         }
     }
 
@@ -146,7 +148,7 @@ public final class Receiver {
     /** Leases and sends one parcel, if there is work and credit. */
     void serve(long leaseNumber) throws IOException {
         if (isHungry()) {
-            List<Mark> mustCommit = new ArrayList<>();
+            Marks mustCommit = new Marks();
             Parcel parcel = fill(pullId == 0 ? leaseNumber : pullId, mustCommit);
             // A pull with an id may be repeated, and its leases must then not be released under the repeat.
             if (deadline != null && pullId == 0) {
@@ -168,13 +170,13 @@ public final class Receiver {
         leases.schedule(this);
     }
 
-    private Parcel fill(long leaseNumber, List<Mark> mustCommit) throws IOException {
+    private Parcel fill(long leaseNumber, Marks mustCommit) throws IOException {
         long maxBytes = deadline == null ? Math.min(creditBytes, STREAM_PARCEL_BYTES) : Parcel.ANSWER_BYTES;
         Parcel parcel = new Parcel(creditMessages, maxBytes);
         for (int left = candidates.size(); left > 0 && !parcel.isFull(); left--) {
             Subscription subscription = candidates.remove();
             // One that gave work is asked again next time, which puts this receiver behind the others that wait.
-            if (subscription.lease(this, parcel, leaseNumber, mustCommit::add)) {
+            if (subscription.lease(this, parcel, leaseNumber, mustCommit)) {
                 candidates.add(subscription);
             } else {
                 subscription.await(this);

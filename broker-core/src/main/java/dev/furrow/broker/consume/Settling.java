@@ -1,4 +1,7 @@
 package dev.furrow.broker.consume;
+import dev.furrow.broker.state.Marks;
+import dev.furrow.api.Runs;
+import com.google.common.collect.Iterables;
 
 import dev.furrow.api.ApiException;
 import dev.furrow.api.Limits;
@@ -17,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 final class Settling {
     private static final long MAX_CHANGED = 2 * Subscription.UNSETTLED_CAP;
 
-    final List<Mark> marks = new ArrayList<>();
+    final Marks marks = new Marks();
     final SettleResponse.Builder response = SettleResponse.newBuilder();
     long ackedMessages;
 
@@ -58,7 +61,7 @@ final class Settling {
             throw ApiException.invalid("a settlement names a queue that this shard does not have");
         }
         long offset = settlement.getOffset();
-        if (settlement.getCount() <= 0 || offset < 0 || offset > queue.queue.end() - settlement.getCount()) {
+        if (settlement.getCount() <= 0 || offset < 0 || offset > queue.queue.end() || Iterables.getLast(runs(settlement)).to() > queue.queue.end()) {
             throw ApiException.invalid("a settlement names messages that its queue does not have");
         }
         Duration millis = Duration.ofMillis(Integer.toUnsignedLong(settlement.getMillis()));
@@ -75,21 +78,31 @@ final class Settling {
         return queue;
     }
 
+    static List<Runs.Run> runs(Settlement settlement) {
+        return Runs.of(settlement.getOffset(), settlement.getCount(), settlement.getGapsList());
+    }
+
     private boolean settle(Settlement settlement, QueueLeases queue) {
-        long from = settlement.getOffset();
-        long to = from + settlement.getCount();
+        boolean whole = true;
+        for (Runs.Run run : runs(settlement)) {
+            whole &= settle(settlement, queue, run.from(), run.to());
+        }
+        return whole;
+    }
+
+    private boolean settle(Settlement settlement, QueueLeases queue, long from, long to) {
         if (settlement.getVerdict() != Verdict.VERDICT_ACK) {
             return queue.change(from, to, claim -> claim.isLease(settlement.getLease()), (start, end, leased) -> {
                 change(settlement, queue, start, end, leased);
-                queue.describe(start, end, marks::add);
+                queue.describe(start, end, marks);
             });
         }
         if (!queue.isOfThisEpoch(settlement.getLease())) {
             return false;
         }
         queue.ack(from, to);
-        marks.add(queue.mark(from, to, null));
-        ackedMessages += settlement.getCount();
+        queue.mark(from, to, null, marks);
+        ackedMessages += to - from;
         return true;
     }
 

@@ -1,4 +1,5 @@
 package dev.furrow.broker.consume;
+import dev.furrow.broker.state.Marks;
 
 import dev.furrow.broker.read.Parcel;
 import dev.furrow.broker.state.Spans;
@@ -66,7 +67,7 @@ final class Sieve {
     }
 
     /** Notes that a run of messages fails the filter. One that somebody holds is left to its holder. */
-    void onRejected(long from, long to, Consumer<Mark> marks) {
+    void onRejected(long from, long to, Marks marks) {
         for (long at = from; at < to; ) {
             Spans.Span<Integer> ready = queue.ready.endingAfter(at);
             if (ready == null || ready.from() >= to) {
@@ -75,7 +76,7 @@ final class Sieve {
             long start = Math.max(at, ready.from());
             at = Math.min(to, ready.to());
             queue.ack(start, at);
-            marks.accept(queue.mark(start, at, null));
+            queue.mark(start, at, null, marks);
         }
     }
 

@@ -1,4 +1,5 @@
 package dev.furrow.broker.consume;
+import dev.furrow.broker.state.Marks;
 
 import dev.furrow.broker.filter.MessageFilter;
 import dev.furrow.broker.read.Parcel;
@@ -73,7 +74,7 @@ final class Sifter {
 
     private void apply(Findings findings, Map<Integer, Sieve> sieves) {
         busy = false;
-        List<Mark> marks = new ArrayList<>();
+        Marks marks = new Marks();
         int first = 0;
         for (Parcel.Piece piece : findings.parcel.pieces()) {
             Sieve sieve = sieves.get(piece.queue());
@@ -86,7 +87,7 @@ final class Sifter {
                         findings.rejected,
                         first,
                         end,
-                        (from, to) -> sieve.onRejected(base + from, base + to, marks::add));
+                        (from, to) -> sieve.onRejected(base + from, base + to, marks));
                 forEachRun(
                         findings.keyed,
                         first,
@@ -132,7 +133,7 @@ final class Sifter {
 
         Findings look(Shelf shelf) throws IOException {
             shelf.forEachMessage(parcel, filter.needsHeaders(), (piece, offset, message) -> {
-                if (!filter.test(message)) {
+                if (filter.test(message)) {
                     rejected.set(index);
                 }
                 if (keys.length > 0 && message.hasKey()) {
@@ -142,7 +143,9 @@ final class Sifter {
                 index++;
                 return true;
             });
-            return this;
+// Noting the messages that pass is cheaper when they are few.
+rejected.flip(0, index);
+return this;
         }
     }
 }

@@ -1,4 +1,5 @@
 package dev.furrow.broker.consume;
+import dev.furrow.broker.state.Marks;
 
 import dev.furrow.v1.ErrorCode;
 import static java.util.concurrent.CompletableFuture.completedFuture;
@@ -53,13 +54,12 @@ public final class Steering {
             return completedFuture(Empty.getDefaultInstance());
         }
         Subscription subscription = subscriptions.findOrStart(group, topic, Filter.getDefaultInstance(), 0);
-        List<Mark> marks = new ArrayList<>();
+        Marks marks = new Marks();
         for (QueueLeases queue : subscription.queues()) {
             if (!request.hasQueue() || request.getQueue() == queue.queue.number()) {
                 long end = queue.queue.end();
                 long offset = request.getOffset() < 0 ? end : Math.min(request.getOffset(), end);
-                marks.add(queue.seek(
-                        request.hasOffset() ? offset : index.offsetAt(queue.queue, request.getTimeMillis())));
+                queue.seek(request.hasOffset() ? offset : index.offsetAt(queue.queue, request.getTimeMillis()), marks);
             }
         }
         return subscription.log(marks).thenApply(committed -> Empty.getDefaultInstance());
@@ -92,7 +92,7 @@ public final class Steering {
     }
 
     private CompletableFuture<RedriveResponse> revive(QueueLeases dead, Map<Long, Origin> origins, long until) {
-        List<Mark> marks = new ArrayList<>();
+        Marks marks = new Marks();
         int count = 0;
         for (Map.Entry<Long, Origin> letter : origins.entrySet()) {
             long offset = letter.getKey();
@@ -108,11 +108,11 @@ public final class Steering {
                 break;
             }
             if (queue != null && queue.revive(origin.offset())) {
-                queue.describe(origin.offset(), origin.offset() + 1, marks::add);
+                queue.describe(origin.offset(), origin.offset() + 1, marks);
                 count++;
             }
             dead.ack(offset, offset + 1);
-            marks.add(dead.mark(offset, offset + 1, null));
+            dead.mark(offset, offset + 1, null, marks);
         }
         RedriveResponse response = RedriveResponse.newBuilder()
                 .setCount(count)

@@ -1,4 +1,5 @@
 package dev.furrow.broker.consume;
+import dev.furrow.broker.state.Marks;
 
 import static java.util.Objects.requireNonNull;
 
@@ -167,7 +168,7 @@ final class Subscription {
      *
      * @param mustCommit gets the leases that may be delivered only once they are committed
      */
-    boolean lease(Receiver receiver, Parcel parcel, long leaseNumber, Consumer<Mark> mustCommit) throws IOException {
+    boolean lease(Receiver receiver, Parcel parcel, long leaseNumber, Marks mustCommit) throws IOException {
         if (group.getPaused()) {
             return false;
         }
@@ -188,18 +189,17 @@ final class Subscription {
         return parcel.messages() > before;
     }
 
-    private void lease(QueueLeases queue, Parcel parcel, long leaseNumber, int millis, Consumer<Mark> mustCommit)
+    private void lease(QueueLeases queue, Parcel parcel, long leaseNumber, int millis, Marks mustCommit)
             throws IOException {
         long name = isOrderedByQueue() ? requireNonNull(queue.turn).lease : queue.leaseName(leaseNumber);
-        Mark mark = queue.lease(parcel, name, millis);
-        if (group.getOrdering() == Ordering.ORDERING_NONE) {
-            logSoon(queue, mark.getOffset(), mark.getOffset() + mark.getCount());
-        } else {
-            mustCommit.accept(mark);
+        boolean ordered = group.getOrdering() != Ordering.ORDERING_NONE;
+        Claim claim = queue.lease(parcel, name, millis, ordered ? mustCommit : null);
+        if (!ordered) {
+            logSoon(queue, claim.from, claim.to);
         }
     }
 
-    private void relist(QueueLeases queue, boolean hasWork) {
+private void relist(QueueLeases queue, boolean hasWork) {
         if (queue.sieve != null && queue.sieve.hasMoreToSee()) {
             sifter.want(queue);
         }
@@ -240,7 +240,7 @@ final class Subscription {
         }
     }
 
-    CompletableFuture<?> log(List<Mark> marks) {
+    CompletableFuture<?> log(Marks marks) {
         return log.now(group.getId(), List.of(), marks);
     }
 

@@ -1,4 +1,5 @@
 package dev.furrow.broker.consume;
+import dev.furrow.broker.state.Marks;
 
 import dev.furrow.api.ApiException;
 import dev.furrow.api.Placement;
@@ -79,12 +80,12 @@ final class Subscriptions {
         }
         subscribedQueues += queues;
         Subscription subscription = add(group, topic, new ShardState.Subscribed(filter, Map.of()));
-        List<Mark> passedOver = new ArrayList<>();
+        Marks passedOver = new Marks();
         for (QueueLeases queue : subscription.queues()) {
             long start = state.queues().offsetAt(queue.queue, startMillis);
             if (start > 0) {
                 queue.ack(0, start);
-                passedOver.add(queue.mark(0, start, null));
+                queue.mark(0, start, null, passedOver);
             }
         }
         log(subscription, passedOver);
@@ -92,7 +93,7 @@ final class Subscriptions {
     }
 
     /** Logs a subscription with its filter. */
-    void log(Subscription subscription, List<Mark> marks) {
+    void log(Subscription subscription, Marks marks) {
         SubscriptionRecord record = SubscriptionRecord.newBuilder()
                 .setTopicId(subscription.topic.getId())
                 .setFilter(subscription.filterText)
@@ -146,7 +147,7 @@ final class Subscriptions {
         ApiException error = new ApiException(code, "the " + kind + " has been deleted");
         new ArrayList<>(subscription.receivers).forEach(receiver -> receiver.fail(error));
         // That stops its timers, and voids whatever is on its way for it.
-        subscription.queues().forEach(queue -> queue.seek(queue.queue.end()));
+        subscription.queues().forEach(queue -> queue.seek(queue.queue.end(), new Marks()));
     }
 
     private Subscription add(Group group, Topic topic, ShardState.Subscribed stored) {

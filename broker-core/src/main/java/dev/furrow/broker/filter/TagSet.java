@@ -26,7 +26,7 @@ final class TagSet {
                 .mapToLong(element -> element.getBytes(UTF_8).length)
                 .sum();
         Limits.checkBytes("the filter's list of tags", bytes, Limits.FILTER_BYTES);
-        TreeSet<byte[]> tags = new TreeSet<>(Arrays::compare);
+        TreeSet<byte[]> tags = new TreeSet<>(BatchCursor::compareTags);
         for (String element : elements) {
             for (String tag : ALTERNATIVES.split(element)) {
                 byte[] utf8 = tag.getBytes(UTF_8);

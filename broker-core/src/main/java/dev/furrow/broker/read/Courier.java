@@ -1,4 +1,5 @@
 package dev.furrow.broker.read;
+import dev.furrow.broker.state.Clock;
 
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import com.google.common.util.concurrent.Uninterruptibles;
@@ -25,20 +26,20 @@ import java.util.function.Function;
  * <p>Damage stops the broker, and the result of the task that found it never completes.
  */
 public final class Courier implements AutoCloseable {
-    /** Holds a stream's parcel. Each delivery on a thread uses it again, so it stays in the cache. */
-    private static final ThreadLocal<ByteBuffer> SCRATCH = ThreadLocal.withInitial(() -> ByteBuffer.allocate(5 << 18));
-
     public interface Task<T> {
         T run(Shelf shelf) throws IOException;
     }
 
     private final CommitLog log;
+private final Clock clock;
+private final Checked checked = new Checked();
     private final Consumer<Throwable> onFault;
     private final ExecutorService cold = pool("furrow-cold-read-%d");
     private final ExecutorService scanners = pool("furrow-scan-%d");
     private volatile boolean closed;
 
-    public Courier(CommitLog log, Consumer<Throwable> onFault) {
+    public Courier(CommitLog log, Clock clock, Consumer<Throwable> onFault) {
+this.clock = clock;
         this.log = log;
         this.onFault = onFault;
     }
@@ -49,7 +50,7 @@ public final class Courier implements AutoCloseable {
         for (Parcel.Piece piece : parcel.pieces()) {
             hot &= log.isHot(piece.batch().position());
         }
-        return run(hot ? Runnable::run : cold, shelf -> sink.apply(slices(parcel.pieces(), shelf)));
+        return run(hot ? Runnable::run : cold, shelf -> sink.apply(Slicer.slices(parcel.pieces(), shelf)));
     }
 
     public CompletableFuture<?> send(Parcel parcel, Consumer<List<Slice>> sink) {
@@ -67,7 +68,7 @@ public final class Courier implements AutoCloseable {
     private <T> CompletableFuture<T> run(Executor executor, Task<T> task) {
         CompletableFuture<T> result = new CompletableFuture<>();
         executor.execute(() -> {
-            try (Shelf shelf = new Shelf(log)) {
+            try (Shelf shelf = new Shelf(log, checked, clock.nanos())) {
                 if (!closed) {
                     result.complete(task.run(shelf));
                 }
@@ -78,40 +79,7 @@ public final class Courier implements AutoCloseable {
         return result;
     }
 
-    private static List<Slice> slices(List<Parcel.Piece> pieces, Shelf shelf) throws IOException {
-        List<Slice> slices = new ArrayList<>(pieces.size());
-        ByteBuffer scratch = SCRATCH.get().clear();
-        for (int i = 0; i < pieces.size(); i++) {
-            Parcel.Piece piece = pieces.get(i);
-            boolean shares = (i > 0 && piece.sharesBatchWith(pieces.get(i - 1)))
-                    || (i + 1 < pieces.size() && piece.sharesBatchWith(pieces.get(i + 1)));
-            boolean small =
-                    2 * piece.count() <= piece.batch().count() && !Batch.isCompressed(shelf.unchecked(piece.batch()));
-            boolean cut = shares || small;
-            ByteBuffer batch =
-                    cut ? shelf.cursorOver(piece, true).cut(piece.count()) : toHeap(shelf.checked(piece), scratch);
-            slices.add(Slice.newBuilder()
-                    .setTopicId(piece.topicId())
-                    .setQueue(piece.queue())
-                    .setOffset(piece.offset())
-                    .setCount(piece.count())
-                    .setSkip(cut ? 0 : (int) (piece.offset() - piece.batch().offset()))
-                    .setTimeMillis(piece.batch().timeMillis())
-                    .setBatch(Buffers.wrap(batch))
-                    .setAttempt(piece.label().attempt())
-                    .setLease(piece.label().lease())
-                    .setInTurn(piece.label().inTurn())
-                    .build());
-        }
-        return slices;
-    }
-
-    /** Protobuf takes only arrays, and would otherwise copy each batch into a new one. */
-    private static ByteBuffer toHeap(ByteBuffer batch, ByteBuffer scratch) {
-        int length = batch.remaining();
-        ByteBuffer target = length <= scratch.remaining() ? scratch : ByteBuffer.allocate(length);
-        return target.put(batch).slice(target.position() - length, length);
-    }
+    
 
     /** A slice that outlives the call that it was given to. */
     public static Slice copy(Slice slice) {

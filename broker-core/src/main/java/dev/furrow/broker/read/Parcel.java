@@ -1,4 +1,5 @@
 package dev.furrow.broker.read;
+import dev.furrow.store.log.Entry;
 
 import dev.furrow.store.log.IndexItem;
 import dev.furrow.store.queue.LogicalQueue;
@@ -15,6 +16,10 @@ public final class Parcel {
     /** What each slice costs beyond its messages, so that a parcel of tiny ones is bounded too. */
     private static final int SLICE_OVERHEAD_BYTES = 96;
 
+    /** What a parcel may come to, before its last batch, when its messages are the largest of their batches. */
+    private static final int WORST_BYTES = 6 << 20;
+
+
     /** What a slice says of its lease. */
     public record Label(int attempt, long lease, boolean inTurn) {
         public static final Label NONE = new Label(0, 0, false);
@@ -26,6 +31,12 @@ public final class Parcel {
             return offset + count;
         }
 
+boolean isCompressed() {
+            return batch.length() - Entry.BATCH_HEADER_BYTES != batch.weight();
+        }
+
+
+
         boolean sharesBatchWith(Piece other) {
             return batch.position() == other.batch.position();
         }
@@ -35,12 +46,14 @@ public final class Parcel {
     private final long maxMessages;
     private long messages;
     private long bytesLeft;
+private long worstBytesLeft;
     private int piecesOfLastBatch;
 
-    /** It may pass {@code maxBytes} by one batch. */
+    /** It passes {@code maxBytes} by at most one batch if the messages of a batch are alike in size. */
     public Parcel(long maxMessages, long maxBytes) {
         this.maxMessages = maxMessages;
         bytesLeft = maxBytes;
+worstBytesLeft = Math.max(maxBytes, WORST_BYTES);
     }
 
     public List<Piece> pieces() {
@@ -52,7 +65,7 @@ public final class Parcel {
     }
 
     public boolean isFull() {
-        return messages >= maxMessages || bytesLeft <= 0;
+        return messages >= maxMessages || bytesLeft <= 0 || worstBytesLeft <= 0;
     }
 
     public boolean isEmpty() {
@@ -83,12 +96,12 @@ public final class Parcel {
         boolean shares = !pieces.isEmpty() && pieces.get(pieces.size() - 1).sharesBatchWith(piece);
         piecesOfLastBatch = shares ? piecesOfLastBatch + 1 : 1;
         // One piece costs at most its batch as stored. Several are cut out, and cost at most the batch decompressed.
-        bytesLeft -= SLICE_OVERHEAD_BYTES
-                + switch (piecesOfLastBatch) {
+        int worst = switch (piecesOfLastBatch) {
                     case 1 -> piece.batch.length();
                     case 2 -> piece.batch.weight() - piece.batch.length();
-                    default -> 0;
-                };
+                    default -> 0; };
+        worstBytesLeft -= SLICE_OVERHEAD_BYTES + worst;
+        bytesLeft -= SLICE_OVERHEAD_BYTES + (piece.isCompressed() ? worst : (long) piece.batch.length() * piece.count / piece.batch.count());
         messages += piece.count;
         pieces.add(piece);
     }

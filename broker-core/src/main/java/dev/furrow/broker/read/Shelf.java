@@ -1,4 +1,7 @@
 package dev.furrow.broker.read;
+import dev.furrow.batch.BatchBuilder;
+import dev.furrow.batch.Compression;
+import static java.util.Objects.requireNonNull;
 
 import dev.furrow.batch.Batch;
 import dev.furrow.batch.BatchCursor;
@@ -21,13 +24,17 @@ public final class Shelf implements AutoCloseable {
     }
 
     private final CommitLog log;
+private final @Nullable Checked checked;
+private final long nowNanos;
     private final List<Segment> pinned = new ArrayList<>(1);
     private @Nullable BatchCursor cursor;
     private long cursorPosition;
     /** The offset of the message that the cursor moves to next. */
     private long cursorOffset;
 
-    Shelf(CommitLog log) {
+    Shelf(CommitLog log, @Nullable Checked checked, long nowNanos) {
+this.checked = checked;
+this.nowNanos = nowNanos;
         this.log = log;
     }
 
@@ -45,8 +52,23 @@ public final class Shelf implements AutoCloseable {
         }
     }
 
-    /** A cursor before the piece's first message, which the caller moves over exactly that piece. */
-    BatchCursor cursorOver(Parcel.Piece piece, boolean payloads) throws IOException {
+    
+
+/** An uncompressed batch of the {@code count} messages that these pieces of one batch have. */
+    ByteBuffer cut(List<Parcel.Piece> pieces, int count) throws IOException {
+        BatchBuilder builder = null;
+        for (Parcel.Piece piece : pieces) {
+            BatchCursor messages = cursorOver(piece, piece.isCompressed());
+            builder = builder == null ? messages.builderFor(count) : builder;
+            for (int i = 0; i < piece.count() && messages.next(); i++) {
+                messages.copyTo(builder);
+            }
+        }
+        return requireNonNull(builder).build(Compression.NONE);
+    }
+
+/** A cursor before the piece's first message, which the caller moves over exactly that piece. */
+    private BatchCursor cursorOver(Parcel.Piece piece, boolean payloads) throws IOException {
         BatchCursor messages = cursor;
         if (messages == null || cursorPosition != piece.batch().position() || cursorOffset > piece.offset()) {
             ByteBuffer batch = checked(piece);
@@ -63,11 +85,17 @@ public final class Shelf implements AutoCloseable {
     /** The piece's whole batch, if it is intact and is the one that the index names. */
     ByteBuffer checked(Parcel.Piece piece) throws IOException {
         IndexItem item = piece.batch();
-        Segment segment = segment(item);
         ByteBuffer batch = unchecked(item);
+        if (checked != null && checked.has(item.position(), nowNanos)) {
+            return batch;
+        }
+        Segment segment = segment(item);
         ByteBuffer record = segment.slice(item.position(), item.length());
         if (!Entry.isBatch(record, piece.topicId(), piece.queue(), item.offset()) || !Batch.isIntact(batch)) {
             throw new DamageException(segment.file(), "the batch at position " + item.position() + " fails its check");
+        }
+        if (checked != null) {
+            checked.add(item.position(), nowNanos);
         }
         return batch;
     }

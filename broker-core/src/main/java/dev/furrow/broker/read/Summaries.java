@@ -21,7 +21,7 @@ public final class Summaries implements Summarizer {
     /** A producer's consecutive ids share a token, so messages without a key cost next to nothing. */
     private static final int SEQUENCE_SHIFT = 12;
 
-    private static final long GOLDEN_RATIO = 0x9E3779B97F4A7C15L;
+    static final long GOLDEN_RATIO = 0x9E3779B97F4A7C15L;
     /** Rules nothing out. */
     private static final byte[] UNKNOWN = {};
 
@@ -47,7 +47,7 @@ public final class Summaries implements Summarizer {
     @Override
     public byte[] summarize(List<IndexItem> batches) throws IOException {
         count = 0;
-        try (Shelf shelf = new Shelf(log)) {
+        try (Shelf shelf = new Shelf(log, null, 0)) {
             long lastId = 0;
             for (IndexItem batch : batches) {
                 for (BatchCursor message = Batch.directoryOf(shelf.unchecked(batch)); message.next(); ) {

@@ -1,4 +1,5 @@
 package dev.furrow.broker.state;
+import dev.furrow.api.Runs;
 
 import dev.furrow.broker.v1.Mark;
 import dev.furrow.broker.v1.Standing;
@@ -29,17 +30,9 @@ public final class Progress {
         unsettled.forEach(0, next, visitor);
     }
 
-    /** The mark that gives a range a standing, or acks it when that is null. */
-    public static Mark mark(int topicId, int queue, long from, long to, @Nullable Standing standing) {
-        Mark.Builder mark = Mark.newBuilder().setTopicId(topicId).setQueue(queue);
-        mark.setOffset(from).setCount(to - from);
-        return standing == null ? mark.build() : mark.setStanding(standing).build();
-    }
+    
 
-    /** The mark that forgets a queue's progress, and starts it again at {@code offset}. */
-    public static Mark restart(int topicId, int queue, long offset, int epoch) {
-        return mark(topicId, queue, 0, offset, null).toBuilder().setEpoch(epoch).build();
-    }
+    
 
     void apply(Mark mark) {
         if (mark.hasEpoch()) {
@@ -47,22 +40,26 @@ public final class Progress {
             next = 0;
             epoch = mark.getEpoch();
         }
-        long from = mark.getOffset();
-        long to = from + mark.getCount();
-        if (from > next) {
+        Standing standing = mark.hasStanding() ? mark.getStanding() : null;
+        for (Runs.Run run : Runs.of(mark.getOffset(), mark.getCount(), mark.getGapsList())) {
+            apply(run.from(), run.to(), standing);
+        }
+    }
+
+    private void apply(long from, long to, @Nullable Standing standing) {
+if (from > next) {
             unsettled.put(next, from, Standing.getDefaultInstance());
         } else if (from < next) {
             unsettled.remove(from, to);
         }
         next = Math.max(next, to);
-        if (mark.hasStanding()) {
-            unsettled.put(from, to, mark.getStanding());
+        if (standing != null) { unsettled.put(from, to, standing);
         }
     }
 
     /** Gives the marks that rebuild this progress. */
-    void describe(int topicId, int queue, Consumer<Mark> marks) {
-        marks.accept(restart(topicId, queue, next, epoch));
-        forEachUnsettled((from, to, standing) -> marks.accept(mark(topicId, queue, from, to, standing)));
+    void describe(int topicId, int queue, Marks marks) {
+        marks.restart(topicId, queue, next, epoch);
+        forEachUnsettled((from, to, standing) -> marks.add(topicId, queue, from, to, standing));
     }
 }

@@ -157,13 +157,14 @@ public final class ShardState {
         sessions.describe(
                 session -> snapshot.addRecords(ControlRecord.newBuilder().setProduced(session)));
         subscriptions.forEach((groupId, topics) -> {
+Marks marks = new Marks();
             ProgressRecord.Builder record = ProgressRecord.newBuilder().setGroupId(groupId);
             topics.forEach((topicId, subscribed) -> {
                 record.addSubscriptions(
                         SubscriptionRecord.newBuilder().setTopicId(topicId).setFilter(subscribed.filter));
-                subscribed.byQueue.forEach((queue, progress) -> progress.describe(topicId, queue, record::addMarks));
+                subscribed.byQueue.forEach((queue, progress) -> progress.describe(topicId, queue, marks));
             });
-            snapshot.addRecords(ControlRecord.newBuilder().setProgress(record));
+            snapshot.addRecords(ControlRecord.newBuilder().setProgress(record.addAllMarks(marks.list())));
         });
         holds.describe(snapshot);
         return snapshot.build().toByteArray();

@@ -8,16 +8,17 @@ import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 
 class SpansTest {
-    private static final int OFFSETS = 40;
+    private static final int OFFSETS = 600;
 
-    @Property(seed = "1", tries = 200)
+    @Property(seed = "1", tries = 10)
     void behavesAsAnArrayOfValues(@ForAll long seed) {
         Random random = new Random(seed);
         Spans<Integer> spans = new Spans<>();
         int[] model = new int[OFFSETS];
-        for (int step = 0; step < 50; step++) {
+        for (int step = 0; step < 1500; step++) {
             int from = random.nextInt(OFFSETS);
-            int to = from + 1 + random.nextInt(OFFSETS - from);
+            // Mostly short ranges, so that there are spans enough for many leaves.
+int to = from + 1 + random.nextInt(Math.min(OFFSETS - from, step % 200 == 199 ? OFFSETS : 3));
             int value = 1 + random.nextInt(3);
             if (random.nextBoolean()) {
                 spans.remove(from, to);

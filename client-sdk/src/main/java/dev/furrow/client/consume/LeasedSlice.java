@@ -1,4 +1,5 @@
 package dev.furrow.client.consume;
+import dev.furrow.api.Runs;
 
 import dev.furrow.client.read.StoredSlice;
 import dev.furrow.v1.Settlement;
@@ -75,10 +76,14 @@ final class LeasedSlice extends StoredSlice {
     }
 
     Settlement settlement(int from, int to, Ruling ruling) {
-        return ruling.settlement()
+        Runs runs = new Runs();
+        for (int index = from; index < to && slice.getGapsCount() > 0; index++) {
+            runs.add(offset(index), offset(index) + 1);
+        }
+        return ruling.settlement().addAllGaps(runs.gaps())
                 .setTopicId(slice.getTopicId())
                 .setQueue(slice.getQueue())
-                .setOffset(slice.getOffset() + from)
+                .setOffset(offset(from))
                 .setCount(to - from)
                 .setLease(slice.getLease())
                 .build();

@@ -28,7 +28,7 @@ final class Round {
     private final List<Settlement> settlements = new ArrayList<>();
     private @Nullable CompletableFuture<Void> committed;
     private boolean awaited;
-    /** Never less than the settlements that it will have. */
+    /** Never less than the settlements and gaps that it will have. */
     private int size;
 
     /** A ruling on consecutive messages, other than their first ack. */
@@ -68,7 +68,7 @@ final class Round {
         if (slice.unsentAcks.isEmpty()) {
             acked.add(slice);
         }
-        if (index == 0 || !slice.unsentAcks.get(index - 1)) {
+        if (!slice.follows(index) || !slice.unsentAcks.get(index - 1)) {
             size++;
         }
         slice.unsentAcks.set(index);
@@ -86,6 +86,7 @@ final class Round {
         Decision last = decisions.isEmpty() ? null : decisions.get(decisions.size() - 1);
         if (last != null && last.slice == slice && last.to == index && !last.renewal && last.ruling.equals(ruling)) {
             last.to++;
+size += slice.follows(index) ? 0 : 1;
         } else {
             decisions.add(new Decision(slice, index, index + 1, ruling, false));
             size += ruling.weight();
@@ -94,8 +95,8 @@ final class Round {
 
     void renew(LeasedSlice slice, int from, int to, Ruling extension) {
         decisions.add(new Decision(slice, from, to, extension, true));
-        size++;
-        renews = true;
+        size += 1 + Math.min(to - from - 1, slice.slice.getGapsCount() / 2);
+renews = true;
     }
 
     CompletableFuture<Void> lastDecisionCommitted() {

@@ -34,7 +34,7 @@ public class SliceMessage implements StoredMessage {
 
     @Override
     public long offset() {
-        return stored.slice.getOffset() + index;
+        return stored.offset(index);
     }
 
     @Override

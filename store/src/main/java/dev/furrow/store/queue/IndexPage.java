@@ -48,6 +48,12 @@ final class IndexPage {
         return words[0];
     }
 
+long endOffset() {
+        return item(size - 1).endOffset();
+    }
+
+
+
     IndexItem item(int index) {
         int at = index * WORDS;
         long sizes = words[at + 2];

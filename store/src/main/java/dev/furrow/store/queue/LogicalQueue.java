@@ -20,6 +20,13 @@ public final class LogicalQueue {
     @Nullable
     IndexPage sealed;
 
+    /** The last two pages that were read from RocksDB, since scattered reads come back to them. */
+    @Nullable
+    IndexPage recent;
+
+    @Nullable
+    IndexPage lessRecent;
+
     LogicalQueue(int topicId, int number) {
         this.topicId = topicId;
         this.number = number;

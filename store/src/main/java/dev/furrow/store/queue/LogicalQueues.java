@@ -17,14 +17,17 @@ import java.util.function.Predicate;
 public final class LogicalQueues {
     private static final LogicalQueue[] NO_QUEUES = {};
 
-    private final StateCache cache;
+    private static final int QUEUES_WITH_RECENT_PAGES = 1024;
+
+private final StateCache cache;
     /** By topic id and queue number. A queue that was never used or asked for is null. */
     private final Map<Integer, LogicalQueue[]> topics = new HashMap<>();
 
     private List<LogicalQueue> withOpenPage = new ArrayList<>();
     private List<LogicalQueue> withSealedPage = List.of();
     private List<Integer> droppedTopics = new ArrayList<>();
-    private int openItems;
+    private final List<LogicalQueue> withRecentPage = new ArrayList<>();
+private int openItems;
 
     /** Restores the queues from what {@link #encodeEnds} gave. */
     LogicalQueues(StateCache cache, ByteBuffer ends) {
@@ -174,6 +177,32 @@ public final class LogicalQueues {
         if (queue.sealed != null && offset >= queue.sealed.firstOffset()) {
             return queue.sealed;
         }
-        return cache.page(queue.topicId(), queue.number(), offset);
+        if (queue.recent != null && covers(queue.recent, offset)) {
+            return queue.recent;
+        }
+        IndexPage page = queue.lessRecent != null && covers(queue.lessRecent, offset)
+                ? queue.lessRecent
+                : cache.page(queue.topicId(), queue.number(), offset);
+        remember(queue, page);
+        return page;
+    }
+
+    private static boolean covers(IndexPage page, long offset) {
+        return offset >= page.firstOffset() && offset < page.endOffset();
+    }
+
+    private void remember(LogicalQueue queue, IndexPage page) {
+        if (queue.recent == null) {
+            if (withRecentPage.size() == QUEUES_WITH_RECENT_PAGES) {
+                for (LogicalQueue other : withRecentPage) {
+                    other.recent = null;
+                    other.lessRecent = null;
+                }
+                withRecentPage.clear();
+            }
+            withRecentPage.add(queue);
+        }
+        queue.lessRecent = queue.recent;
+        queue.recent = page;
     }
 }

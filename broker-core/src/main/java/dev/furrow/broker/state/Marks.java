@@ -1,0 +1,68 @@
+package dev.furrow.broker.state;
+import java.util.ArrayList;
+import dev.furrow.broker.v1.Standing;
+import org.jspecify.annotations.Nullable;
+import java.util.List;
+import dev.furrow.api.Runs;
+import dev.furrow.broker.v1.Mark;
+import java.util.Objects;
+
+/** Collects marks in order, and joins those that give messages of one queue the same standing. */
+public final class Marks {
+    /** Keeps a mark far smaller than a record. */
+    private static final int GAP_NUMBERS = 2048;
+
+    private final List<Mark> closed = new ArrayList<>();
+    private @Nullable Runs runs;
+    private int topicId;
+    private int queue;
+    private @Nullable Standing standing;
+
+    /** Gives a range a standing, or acks it when that is null. */
+    public void add(int topicId, int queue, long from, long to, @Nullable Standing standing) {
+        Runs open = runs;
+        if (open == null
+                || topicId != this.topicId
+                || queue != this.queue
+                || !Objects.equals(standing, this.standing)
+                || !open.canAdd(from)
+                || open.gaps().size() >= GAP_NUMBERS) {
+            close();
+            open = new Runs();
+            runs = open;
+            this.topicId = topicId;
+            this.queue = queue;
+            this.standing = standing;
+        }
+        open.add(from, to);
+    }
+
+    /** Forgets a queue's progress, and starts it again at {@code offset}. */
+    public void restart(int topicId, int queue, long offset, int epoch) {
+        close();
+        closed.add(mark(topicId, queue).setCount(offset).setEpoch(epoch).build());
+    }
+
+    public boolean isEmpty() {
+        return runs == null && closed.isEmpty();
+    }
+
+    public List<Mark> list() {
+        close();
+        return closed;
+    }
+
+    private void close() {
+        if (runs != null) {
+            Mark.Builder mark = mark(topicId, queue).setOffset(runs.offset()).setCount(runs.count());
+            closed.add((standing == null ? mark : mark.setStanding(standing))
+                    .addAllGaps(runs.gaps())
+                    .build());
+            runs = null;
+        }
+    }
+
+    private static Mark.Builder mark(int topicId, int queue) {
+        return Mark.newBuilder().setTopicId(topicId).setQueue(queue);
+    }
+}
