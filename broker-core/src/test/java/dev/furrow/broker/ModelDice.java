@@ -1,9 +1,9 @@
 package dev.furrow.broker;
-import dev.furrow.api.Runs;
 
 import static dev.furrow.broker.TestClient.settlement;
 import static dev.furrow.broker.TestMessage.batchOf;
 
+import dev.furrow.api.Runs;
 import dev.furrow.v1.QueueBatch;
 import dev.furrow.v1.Settlement;
 import dev.furrow.v1.Verdict;
@@ -49,9 +49,13 @@ final class ModelDice {
             Runs part = new Runs();
             Arrays.stream(offsets, skipped, skipped + 1 + random.nextInt(offsets.length - skipped))
                     .forEach(offset -> part.add(offset, offset + 1));
-            settlement.setOffset(part.offset()).setCount((int) part.count()).clearGaps().addAllGaps(part.gaps());
+            settlement
+                    .setOffset(part.offset())
+                    .setCount((int) part.count())
+                    .clearGaps()
+                    .addAllGaps(part.gaps());
         }
-return settlement;
+        return settlement;
     }
 
     <T> T mostly(List<T> choices, Predicate<T> preferred) {

@@ -1,5 +1,4 @@
 package dev.furrow.broker;
-import dev.furrow.api.Runs;
 
 import static dev.furrow.broker.TestClient.settlement;
 import static dev.furrow.v1.MessageState.MESSAGE_STATE_DEAD;
@@ -15,6 +14,7 @@ import static dev.furrow.v1.Verdict.VERDICT_REJECT;
 import static dev.furrow.v1.Verdict.VERDICT_RELEASE;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.furrow.api.Runs;
 import dev.furrow.v1.Group;
 import dev.furrow.v1.GroupStanding;
 import dev.furrow.v1.MessageState;

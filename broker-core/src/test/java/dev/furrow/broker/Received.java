@@ -1,10 +1,9 @@
 package dev.furrow.broker;
-import dev.furrow.api.Runs;
 
 import static dev.furrow.broker.TestClient.settlement;
-import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.collect.Iterables;
+import dev.furrow.api.Runs;
 import dev.furrow.batch.Batch;
 import dev.furrow.batch.BatchCursor;
 import dev.furrow.batch.BatchMessage;
@@ -20,8 +19,8 @@ record Received(Slice slice, long offset, BatchMessage message) {
         List<Received> all = new ArrayList<>();
         for (Slice slice : slices) {
             Batch batch = Batch.parse(slice.getBatch().asReadOnlyByteBuffer());
-BatchCursor cursor = batch.cursor();
-long[] offsets = Runs.offsets(slice);
+            BatchCursor cursor = batch.cursor();
+            long[] offsets = Runs.offsets(slice);
             cursor.skip(slice.getSkip());
             for (int i = 0; i < slice.getCount(); i++) {
                 cursor.skip(i == 0 || batch.count() == offsets.length ? 1 : (int) (offsets[i] - offsets[i - 1]));

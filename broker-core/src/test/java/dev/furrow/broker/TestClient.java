@@ -253,7 +253,8 @@ final class TestClient implements AutoCloseable {
                 .setTopicId(slice.getTopicId())
                 .setQueue(slice.getQueue())
                 .setOffset(slice.getOffset())
-                .setCount(slice.getCount()).addAllGaps(slice.getGapsList())
+                .setCount(slice.getCount())
+                .addAllGaps(slice.getGapsList())
                 .setLease(slice.getLease())
                 .setVerdict(verdict);
     }

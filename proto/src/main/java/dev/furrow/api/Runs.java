@@ -1,6 +1,6 @@
 package dev.furrow.api;
-import dev.furrow.v1.Slice;
 
+import dev.furrow.v1.Slice;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -18,7 +18,7 @@ public final class Runs {
     private long lastFrom;
     private long end;
 
-    /** @throws ApiException if the gaps do not fit the count */
+    /** Refuses gaps that do not fit the count. */
     public static List<Run> of(long offset, long count, List<Integer> gaps) {
         List<Run> runs = new ArrayList<>(1 + gaps.size() / 2);
         long from = offset;

@@ -1,6 +1,6 @@
 package dev.furrow.batch;
-import static com.google.common.base.Preconditions.checkState;
 
+import static com.google.common.base.Preconditions.checkState;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.furrow.api.ApiException;
@@ -112,8 +112,6 @@ public final class Batch {
                 && bytes.slice().order(ByteOrder.LITTLE_ENDIAN).getInt() == checksum(bytes);
     }
 
-    
-
     public int count() {
         return count;
     }
@@ -154,17 +152,15 @@ public final class Batch {
         }
     }
 
-    
-
-    
-
-/** The payload of an uncompressed batch. */
+    /** The payload of an uncompressed batch. */
     ByteBuffer payload() {
         checkState(compression == Compression.NONE, "a compressed payload cannot be read in place");
-        return stored == null ? ByteBuffer.wrap(array).slice(payloadStart, payloadBytes) : stored.slice(HEADER_BYTES, payloadBytes);
+        return stored == null
+                ? ByteBuffer.wrap(array).slice(payloadStart, payloadBytes)
+                : stored.slice(HEADER_BYTES, payloadBytes);
     }
 
-/** A key or a tag in the directory. An absent one has a negative length. */
+    /** A key or a tag in the directory. An absent one has a negative length. */
     @Nullable
     String text(int start, int length) {
         return length < 0 ? null : new String(array, start, length, UTF_8);

@@ -38,7 +38,8 @@ public final class BatchBuilder {
             long sequence,
             byte @Nullable [] key,
             byte @Nullable [] tag,
-            ByteBuffer payload, int start,
+            ByteBuffer payload,
+            int start,
             int headersBytes,
             int bodyBytes) {
         describe(sequence, key, tag, headersBytes, bodyBytes);

@@ -1,6 +1,6 @@
 package dev.furrow.batch;
-import java.nio.ByteBuffer;
 
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 
 /** A growing array that the codec writes to. */
@@ -24,15 +24,13 @@ final class ByteSink {
         size += length;
     }
 
-    
-
-void put(ByteBuffer bytes, int start, int length) {
+    void put(ByteBuffer bytes, int start, int length) {
         reserve(length);
         bytes.get(start, array, size, length);
         size += length;
     }
 
-/** Seven bits to a byte, lowest first, as in Protobuf. */
+    /** Seven bits to a byte, lowest first, as in Protobuf. */
     void putVarint(long value) {
         reserve(10);
         long rest = value;

@@ -58,7 +58,9 @@ class BatchTest {
         int skip = at % messages.size();
         int count = (messages.size() - skip + 1) / 2;
 
-        BatchCursor source = skip % 2 == 0 ? Batch.parse(encode(messages, Compression.LZ4)).cursor() : Batch.directoryOf(encode(messages, Compression.NONE));
+        BatchCursor source = skip % 2 == 0
+                ? Batch.parse(encode(messages, Compression.LZ4)).cursor()
+                : Batch.directoryOf(encode(messages, Compression.NONE));
         source.skip(skip);
         BatchBuilder builder = source.builderFor(count);
         for (int i = 0; i < count && source.next(); i++) {

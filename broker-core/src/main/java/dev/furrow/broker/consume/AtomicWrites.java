@@ -1,10 +1,10 @@
 package dev.furrow.broker.consume;
-import dev.furrow.broker.state.Marks;
-import dev.furrow.api.Runs;
 
 import dev.furrow.api.ApiException;
+import dev.furrow.api.Runs;
 import dev.furrow.broker.lead.Context;
 import dev.furrow.broker.sequence.Produce;
+import dev.furrow.broker.state.Marks;
 import dev.furrow.broker.v1.ProgressRecord;
 import dev.furrow.v1.ErrorCode;
 import dev.furrow.v1.ProduceResponse;
@@ -37,7 +37,8 @@ public final class AtomicWrites {
         List<Claim> pinned = new ArrayList<>();
         // Even a lost lease goes to the sequencer: it may have been lost to this very write, whose answer went astray.
         ApiException refusal = request.getAcksCount() == 0 ? null : pin(request, marks, pinned);
-ProgressRecord.Builder acks = ProgressRecord.newBuilder().setGroupId(request.getGroupId()).addAllMarks(marks.list());
+        ProgressRecord.Builder acks =
+                ProgressRecord.newBuilder().setGroupId(request.getGroupId()).addAllMarks(marks.list());
         CompletableFuture<ProduceResponse> decided =
                 context.sequencer().submit(sends.atomically(acks.build(), refusal));
         CompletableFuture<Boolean> applied =
@@ -70,12 +71,13 @@ ProgressRecord.Builder acks = ProgressRecord.newBuilder().setGroupId(request.get
                                 run.to(),
                                 claim -> claim.isLease(ack.getLease()),
                                 (from, to, leased) -> pinned.add(queue.pin(from, to, leased)))) {
-                    return new ApiException(ErrorCode.LEASE_LOST, "a message's lease has ended, so nothing was written");
+                    return new ApiException(
+                            ErrorCode.LEASE_LOST, "a message's lease has ended, so nothing was written");
                 }
                 queue.mark(run.from(), run.to(), null, marks);
             }
         }
-return null;
+        return null;
     }
 
     private void unpin(Claim claim, boolean committed) {

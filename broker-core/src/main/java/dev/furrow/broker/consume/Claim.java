@@ -10,9 +10,10 @@ import dev.furrow.broker.v1.Standing;
 final class Claim extends Timers.Timer {
     final QueueLeases queue;
     final long from;
-    
-/** Between these lie its messages, and in a lease possibly others. */
-long to;
+
+    /** Between these lie its messages, and in a lease possibly others. */
+    long to;
+
     final Standing standing;
     /** A write decides its fate, so it has no timer, takes no verdict but an ack, and is not logged. */
     final boolean pinned;
@@ -28,12 +29,10 @@ long to;
         remaining = to - from;
     }
 
-void extend(long runFrom, long runTo) {
+    void extend(long runFrom, long runTo) {
         remaining += runTo - runFrom;
         to = runTo;
     }
-
-
 
     boolean isLease() {
         return !pinned && standing.getState() == Standing.State.LEASED;

@@ -1,10 +1,10 @@
 package dev.furrow.broker.consume;
-import dev.furrow.broker.state.Marks;
 
 import dev.furrow.broker.lead.Context;
 import dev.furrow.broker.read.Parcel;
 import dev.furrow.broker.read.Shelf;
 import dev.furrow.broker.sequence.View;
+import dev.furrow.broker.state.Marks;
 import dev.furrow.broker.v1.ControlRecord;
 import dev.furrow.broker.v1.ProgressRecord;
 import dev.furrow.store.log.QueuedBatch;
@@ -138,10 +138,9 @@ final class DeadLetters {
         QueuedBatch batch = new QueuedBatch(
                 group.getDeadLetterTopicId(), context.shard() - 1, 1, letter.batch.remaining(), letter.batch);
         Marks marks = new Marks();
-queue.mark(letter.offset, letter.offset + 1, null, marks);
-ProgressRecord.Builder ack = ProgressRecord.newBuilder()
-                .setGroupId(group.getId())
-                .addAllMarks(marks.list());
+        queue.mark(letter.offset, letter.offset + 1, null, marks);
+        ProgressRecord.Builder ack =
+                ProgressRecord.newBuilder().setGroupId(group.getId()).addAllMarks(marks.list());
         return context.sequencer().submit((view, entry) -> {
             // This shard's copy of the catalog may have the group and not yet its dead-letter queue.
             boolean known = view.hasQueue(batch.topicId(), batch.queue());

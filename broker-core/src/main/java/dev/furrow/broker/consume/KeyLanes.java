@@ -1,10 +1,8 @@
 package dev.furrow.broker.consume;
-import io.netty.util.collection.LongObjectHashMap;
 
+import io.netty.util.collection.LongObjectHashMap;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.HashMap;
-import java.util.Map;
 import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 

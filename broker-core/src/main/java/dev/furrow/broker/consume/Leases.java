@@ -1,5 +1,4 @@
 package dev.furrow.broker.consume;
-import dev.furrow.broker.state.Marks;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
@@ -11,6 +10,7 @@ import dev.furrow.broker.lead.Context;
 import dev.furrow.broker.read.Outlet;
 import dev.furrow.broker.read.Parcel;
 import dev.furrow.broker.state.Lookup;
+import dev.furrow.broker.state.Marks;
 import dev.furrow.store.queue.LogicalQueue;
 import dev.furrow.v1.CatalogStamp;
 import dev.furrow.v1.Definition;

@@ -1,10 +1,9 @@
 package dev.furrow.broker.consume;
-import dev.furrow.broker.state.Marks;
 
-import com.google.common.collect.Lists;
 import dev.furrow.broker.lead.Timers;
 import dev.furrow.broker.sequence.Sequencer;
 import dev.furrow.broker.sequence.View;
+import dev.furrow.broker.state.Marks;
 import dev.furrow.broker.v1.ControlRecord;
 import dev.furrow.broker.v1.Mark;
 import dev.furrow.broker.v1.ProgressRecord;
@@ -65,14 +64,13 @@ final class ProgressLog {
     private void logChanged() {
         Map<Integer, Marks> byGroup = new HashMap<>();
         for (Changed range : changed) {
-            range.queue.describe(
-                    range.from,
-                    range.to,
-                    byGroup.computeIfAbsent(range.groupId, id -> new Marks()));
+            range.queue.describe(range.from, range.to, byGroup.computeIfAbsent(range.groupId, id -> new Marks()));
         }
         changed.clear();
         byGroup.forEach((groupId, marks) -> {
-            if (!marks.isEmpty()) { var unused = now(groupId, List.of(), marks); }
+            if (!marks.isEmpty()) {
+                var unused = now(groupId, List.of(), marks);
+            }
         });
     }
 

@@ -1,16 +1,14 @@
 package dev.furrow.broker.consume;
-import dev.furrow.broker.state.Marks;
-import dev.furrow.store.queue.LogicalQueues;
 
 import dev.furrow.broker.read.Parcel;
+import dev.furrow.broker.state.Marks;
 import dev.furrow.broker.state.Progress;
 import dev.furrow.broker.state.Spans;
-import dev.furrow.broker.v1.Mark;
 import dev.furrow.broker.v1.Standing;
 import dev.furrow.broker.v1.Standing.State;
 import dev.furrow.store.queue.LogicalQueue;
+import dev.furrow.store.queue.LogicalQueues;
 import java.io.IOException;
-import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -41,7 +39,6 @@ final class QueueLeases {
 
     /** Messages further apart get claims of their own, since an expiry looks at all that lies between. */
     private static final int CLAIM_GAP = 1024;
-
 
     final Subscription subscription;
     final LogicalQueue queue;
@@ -276,8 +273,7 @@ final class QueueLeases {
 
     /** Gives a mark for each unacked part of a range that no write is deciding, as it stands now. */
     void describe(long from, long to, Marks marks) {
-        Spans.Visitor<Integer> waiting =
-                (start, end, attempts) -> mark(start, end, Standings.ready(attempts), marks);
+        Spans.Visitor<Integer> waiting = (start, end, attempts) -> mark(start, end, Standings.ready(attempts), marks);
         ready.forEach(from, to, waiting);
         if (sieve != null) {
             sieve.blocked.forEach(from, to, waiting);

@@ -1,19 +1,16 @@
 package dev.furrow.broker.consume;
-import dev.furrow.broker.state.Marks;
-import io.micrometer.core.instrument.Timer;
 
 import dev.furrow.api.ApiException;
 import dev.furrow.broker.lead.Context;
 import dev.furrow.broker.lead.Timers;
 import dev.furrow.broker.read.Outlet;
 import dev.furrow.broker.read.Parcel;
+import dev.furrow.broker.state.Marks;
 import dev.furrow.broker.state.Spans;
-import dev.furrow.broker.v1.Mark;
 import dev.furrow.v1.PullRequest;
 import dev.furrow.v1.Slice;
 import java.io.IOException;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

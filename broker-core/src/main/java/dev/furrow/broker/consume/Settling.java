@@ -1,18 +1,15 @@
 package dev.furrow.broker.consume;
-import dev.furrow.broker.state.Marks;
-import dev.furrow.api.Runs;
-import com.google.common.collect.Iterables;
 
 import dev.furrow.api.ApiException;
 import dev.furrow.api.Limits;
-import dev.furrow.broker.v1.Mark;
+import dev.furrow.api.Runs;
+import dev.furrow.broker.state.Marks;
 import dev.furrow.broker.v1.Standing;
 import dev.furrow.v1.ErrorCode;
 import dev.furrow.v1.SettleResponse;
 import dev.furrow.v1.Settlement;
 import dev.furrow.v1.Verdict;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -61,7 +58,11 @@ final class Settling {
             throw ApiException.invalid("a settlement names a queue that this shard does not have");
         }
         long offset = settlement.getOffset();
-        if (settlement.getCount() <= 0 || offset < 0 || offset > queue.queue.end() || Iterables.getLast(runs(settlement)).to() > queue.queue.end()) {
+        List<Runs.Run> runs = runs(settlement);
+        if (settlement.getCount() <= 0
+                || offset < 0
+                || offset > queue.queue.end()
+                || runs.get(runs.size() - 1).to() > queue.queue.end()) {
             throw ApiException.invalid("a settlement names messages that its queue does not have");
         }
         Duration millis = Duration.ofMillis(Integer.toUnsignedLong(settlement.getMillis()));

@@ -1,12 +1,10 @@
 package dev.furrow.broker.consume;
-import dev.furrow.broker.state.Marks;
 
 import dev.furrow.broker.read.Parcel;
+import dev.furrow.broker.state.Marks;
 import dev.furrow.broker.state.Spans;
-import dev.furrow.broker.v1.Mark;
 import dev.furrow.v1.Ordering;
 import java.io.IOException;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -1,18 +1,15 @@
 package dev.furrow.broker.consume;
-import dev.furrow.broker.state.Marks;
 
 import dev.furrow.broker.filter.MessageFilter;
 import dev.furrow.broker.read.Parcel;
 import dev.furrow.broker.read.Shelf;
-import dev.furrow.broker.v1.Mark;
+import dev.furrow.broker.state.Marks;
 import dev.furrow.v1.Ordering;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -84,10 +81,7 @@ final class Sifter {
                 long base = piece.offset() - first;
                 int end = first + piece.count();
                 forEachRun(
-                        findings.rejected,
-                        first,
-                        end,
-                        (from, to) -> sieve.onRejected(base + from, base + to, marks));
+                        findings.rejected, first, end, (from, to) -> sieve.onRejected(base + from, base + to, marks));
                 forEachRun(
                         findings.keyed,
                         first,
@@ -143,9 +137,9 @@ final class Sifter {
                 index++;
                 return true;
             });
-// Noting the messages that pass is cheaper when they are few.
-rejected.flip(0, index);
-return this;
+            // Noting the messages that pass is cheaper when they are few.
+            rejected.flip(0, index);
+            return this;
         }
     }
 }

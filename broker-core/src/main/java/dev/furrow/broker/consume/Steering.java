@@ -1,7 +1,5 @@
 package dev.furrow.broker.consume;
-import dev.furrow.broker.state.Marks;
 
-import dev.furrow.v1.ErrorCode;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.google.protobuf.Empty;
@@ -10,8 +8,9 @@ import dev.furrow.api.Placement;
 import dev.furrow.broker.lead.Context;
 import dev.furrow.broker.read.Parcel;
 import dev.furrow.broker.state.Lookup;
-import dev.furrow.broker.v1.Mark;
+import dev.furrow.broker.state.Marks;
 import dev.furrow.store.queue.LogicalQueues;
+import dev.furrow.v1.ErrorCode;
 import dev.furrow.v1.Filter;
 import dev.furrow.v1.Group;
 import dev.furrow.v1.RedriveRequest;
@@ -19,9 +18,7 @@ import dev.furrow.v1.RedriveResponse;
 import dev.furrow.v1.SeekRequest;
 import dev.furrow.v1.Topic;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
@@ -103,7 +100,8 @@ public final class Steering {
             QueueLeases queue = subscriptions.find(dead.subscription.group.getId(), origin.topicId(), origin.queue());
             if (queue != null && queue.subscription.unsettled >= Subscription.UNSETTLED_CAP) {
                 if (marks.isEmpty()) {
-                    throw new ApiException(ErrorCode.OVERLOADED, "the group has too many unacked messages to take more back");
+                    throw new ApiException(
+                            ErrorCode.OVERLOADED, "the group has too many unacked messages to take more back");
                 }
                 break;
             }

@@ -1,5 +1,4 @@
 package dev.furrow.broker.consume;
-import dev.furrow.broker.state.Marks;
 
 import static java.util.Objects.requireNonNull;
 
@@ -7,9 +6,9 @@ import dev.furrow.api.Placement;
 import dev.furrow.broker.filter.MessageFilter;
 import dev.furrow.broker.lead.Context;
 import dev.furrow.broker.read.Parcel;
+import dev.furrow.broker.state.Marks;
 import dev.furrow.broker.state.Progress;
 import dev.furrow.broker.state.ShardState;
-import dev.furrow.broker.v1.Mark;
 import dev.furrow.v1.Filter;
 import dev.furrow.v1.Group;
 import dev.furrow.v1.Ordering;
@@ -23,7 +22,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -199,7 +197,7 @@ final class Subscription {
         }
     }
 
-private void relist(QueueLeases queue, boolean hasWork) {
+    private void relist(QueueLeases queue, boolean hasWork) {
         if (queue.sieve != null && queue.sieve.hasMoreToSee()) {
             sifter.want(queue);
         }

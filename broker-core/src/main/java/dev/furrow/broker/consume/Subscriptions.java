@@ -1,11 +1,10 @@
 package dev.furrow.broker.consume;
-import dev.furrow.broker.state.Marks;
 
 import dev.furrow.api.ApiException;
 import dev.furrow.api.Placement;
 import dev.furrow.broker.lead.Context;
+import dev.furrow.broker.state.Marks;
 import dev.furrow.broker.state.ShardState;
-import dev.furrow.broker.v1.Mark;
 import dev.furrow.broker.v1.SubscriptionRecord;
 import dev.furrow.store.queue.LogicalQueue;
 import dev.furrow.v1.ErrorCode;

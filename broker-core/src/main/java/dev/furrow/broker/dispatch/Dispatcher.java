@@ -76,7 +76,7 @@ public final class Dispatcher implements Closeable {
         this.meters = meters;
         this.listener = listener;
         state = new ShardState(dispatch);
-        courier = new Courier(log, clock,  listener::onFault);
+        courier = new Courier(log, clock, listener::onFault);
         committed = new AtomicLong(dispatch.position());
         checkpointNanos = clock.nanos();
         loop = new Loop("furrow-dispatcher", this::cycle, fault -> {

@@ -1,19 +1,19 @@
 package dev.furrow.broker.raft;
 
-import java.nio.channels.FileChannel;
-import java.nio.file.Path;
-import java.util.ArrayList;
-import org.jspecify.annotations.Nullable;
 import dev.furrow.rpc.Address;
 import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;
 import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
 import java.nio.channels.ReadableByteChannel;
 import java.nio.channels.SocketChannel;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import org.apache.ratis.thirdparty.com.google.protobuf.MessageLite;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A socket that carries Raft's appends, as {@code | kind:1 | message length:4 | data length:4 | message | data |}. The
@@ -64,7 +64,11 @@ final class Lane implements Closeable {
         byte[] encoded = message.toByteArray();
         ByteBuffer head = ByteBuffer.allocate(HEADER_BYTES + encoded.length);
         List<ByteBuffer> parts = new ArrayList<>();
-        parts.add(head.put(kind).putInt(encoded.length).putInt(dataBytes).put(encoded).flip());
+        parts.add(head.put(kind)
+                .putInt(encoded.length)
+                .putInt(dataBytes)
+                .put(encoded)
+                .flip());
         for (Stored entry : data) {
             if (entry.bytes.remaining() < SENDFILE_BYTES) {
                 parts.add(entry.bytes);

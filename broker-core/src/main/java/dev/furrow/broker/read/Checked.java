@@ -1,4 +1,5 @@
 package dev.furrow.broker.read;
+
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 

@@ -1,15 +1,13 @@
 package dev.furrow.broker.read;
-import dev.furrow.broker.state.Clock;
 
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import com.google.common.util.concurrent.Uninterruptibles;
-import dev.furrow.batch.Batch;
+import dev.furrow.broker.state.Clock;
 import dev.furrow.rpc.Buffers;
 import dev.furrow.store.log.CommitLog;
 import dev.furrow.v1.Slice;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -31,15 +29,15 @@ public final class Courier implements AutoCloseable {
     }
 
     private final CommitLog log;
-private final Clock clock;
-private final Checked checked = new Checked();
+    private final Clock clock;
+    private final Checked checked = new Checked();
     private final Consumer<Throwable> onFault;
     private final ExecutorService cold = pool("furrow-cold-read-%d");
     private final ExecutorService scanners = pool("furrow-scan-%d");
     private volatile boolean closed;
 
     public Courier(CommitLog log, Clock clock, Consumer<Throwable> onFault) {
-this.clock = clock;
+        this.clock = clock;
         this.log = log;
         this.onFault = onFault;
     }
@@ -78,8 +76,6 @@ this.clock = clock;
         });
         return result;
     }
-
-    
 
     /** A slice that outlives the call that it was given to. */
     public static Slice copy(Slice slice) {

@@ -1,6 +1,6 @@
 package dev.furrow.broker.read;
-import dev.furrow.store.log.Entry;
 
+import dev.furrow.store.log.Entry;
 import dev.furrow.store.log.IndexItem;
 import dev.furrow.store.queue.LogicalQueue;
 import dev.furrow.store.queue.LogicalQueues;
@@ -19,7 +19,6 @@ public final class Parcel {
     /** What a parcel may come to, before its last batch, when its messages are the largest of their batches. */
     private static final int WORST_BYTES = 6 << 20;
 
-
     /** What a slice says of its lease. */
     public record Label(int attempt, long lease, boolean inTurn) {
         public static final Label NONE = new Label(0, 0, false);
@@ -31,11 +30,9 @@ public final class Parcel {
             return offset + count;
         }
 
-boolean isCompressed() {
+        boolean isCompressed() {
             return batch.length() - Entry.BATCH_HEADER_BYTES != batch.weight();
         }
-
-
 
         boolean sharesBatchWith(Piece other) {
             return batch.position() == other.batch.position();
@@ -46,14 +43,14 @@ boolean isCompressed() {
     private final long maxMessages;
     private long messages;
     private long bytesLeft;
-private long worstBytesLeft;
+    private long worstBytesLeft;
     private int piecesOfLastBatch;
 
     /** It passes {@code maxBytes} by at most one batch if the messages of a batch are alike in size. */
     public Parcel(long maxMessages, long maxBytes) {
         this.maxMessages = maxMessages;
         bytesLeft = maxBytes;
-worstBytesLeft = Math.max(maxBytes, WORST_BYTES);
+        worstBytesLeft = Math.max(maxBytes, WORST_BYTES);
     }
 
     public List<Piece> pieces() {
@@ -97,11 +94,13 @@ worstBytesLeft = Math.max(maxBytes, WORST_BYTES);
         piecesOfLastBatch = shares ? piecesOfLastBatch + 1 : 1;
         // One piece costs at most its batch as stored. Several are cut out, and cost at most the batch decompressed.
         int worst = switch (piecesOfLastBatch) {
-                    case 1 -> piece.batch.length();
-                    case 2 -> piece.batch.weight() - piece.batch.length();
-                    default -> 0; };
+            case 1 -> piece.batch.length();
+            case 2 -> piece.batch.weight() - piece.batch.length();
+            default -> 0;
+        };
         worstBytesLeft -= SLICE_OVERHEAD_BYTES + worst;
-        bytesLeft -= SLICE_OVERHEAD_BYTES + (piece.isCompressed() ? worst : (long) piece.batch.length() * piece.count / piece.batch.count());
+        bytesLeft -= SLICE_OVERHEAD_BYTES
+                + (piece.isCompressed() ? worst : (long) piece.batch.length() * piece.count / piece.batch.count());
         messages += piece.count;
         pieces.add(piece);
     }

@@ -1,10 +1,11 @@
 package dev.furrow.broker.read;
-import dev.furrow.batch.BatchBuilder;
-import dev.furrow.batch.Compression;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.furrow.batch.Batch;
+import dev.furrow.batch.BatchBuilder;
 import dev.furrow.batch.BatchCursor;
+import dev.furrow.batch.Compression;
 import dev.furrow.store.DamageException;
 import dev.furrow.store.log.CommitLog;
 import dev.furrow.store.log.Entry;
@@ -24,8 +25,8 @@ public final class Shelf implements AutoCloseable {
     }
 
     private final CommitLog log;
-private final @Nullable Checked checked;
-private final long nowNanos;
+    private final @Nullable Checked checked;
+    private final long nowNanos;
     private final List<Segment> pinned = new ArrayList<>(1);
     private @Nullable BatchCursor cursor;
     private long cursorPosition;
@@ -33,8 +34,8 @@ private final long nowNanos;
     private long cursorOffset;
 
     Shelf(CommitLog log, @Nullable Checked checked, long nowNanos) {
-this.checked = checked;
-this.nowNanos = nowNanos;
+        this.checked = checked;
+        this.nowNanos = nowNanos;
         this.log = log;
     }
 
@@ -52,9 +53,7 @@ this.nowNanos = nowNanos;
         }
     }
 
-    
-
-/** An uncompressed batch of the {@code count} messages that these pieces of one batch have. */
+    /** An uncompressed batch of the {@code count} messages that these pieces of one batch have. */
     ByteBuffer cut(List<Parcel.Piece> pieces, int count) throws IOException {
         BatchBuilder builder = null;
         for (Parcel.Piece piece : pieces) {
@@ -67,7 +66,7 @@ this.nowNanos = nowNanos;
         return requireNonNull(builder).build(Compression.NONE);
     }
 
-/** A cursor before the piece's first message, which the caller moves over exactly that piece. */
+    /** A cursor before the piece's first message, which the caller moves over exactly that piece. */
     private BatchCursor cursorOver(Parcel.Piece piece, boolean payloads) throws IOException {
         BatchCursor messages = cursor;
         if (messages == null || cursorPosition != piece.batch().position() || cursorOffset > piece.offset()) {

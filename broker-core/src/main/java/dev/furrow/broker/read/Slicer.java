@@ -1,11 +1,12 @@
 package dev.furrow.broker.read;
-import java.util.ArrayList;
-import java.io.IOException;
-import dev.furrow.rpc.Buffers;
-import java.util.List;
-import dev.furrow.v1.Slice;
-import java.nio.ByteBuffer;
+
 import dev.furrow.api.Runs;
+import dev.furrow.rpc.Buffers;
+import dev.furrow.v1.Slice;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
 
 /** Turns a parcel into slices. The pieces that one lease has of one batch make one slice. */
 final class Slicer {
@@ -25,7 +26,9 @@ final class Slicer {
             do {
                 runs.add(pieces.get(to).offset(), pieces.get(to).endOffset());
                 to++;
-            } while (to < pieces.size() && joins(first, pieces.get(to)) && runs.canAdd(pieces.get(to).offset()));
+            } while (to < pieces.size()
+                    && joins(first, pieces.get(to))
+                    && runs.canAdd(pieces.get(to).offset()));
 
             boolean shares = (from > 0 && first.sharesBatchWith(pieces.get(from - 1)))
                     || (to < pieces.size() && first.sharesBatchWith(pieces.get(to)));
@@ -51,7 +54,9 @@ final class Slicer {
     }
 
     private static boolean joins(Parcel.Piece first, Parcel.Piece next) {
-        return first.sharesBatchWith(next) && first.label().attempt() > 0 && first.label().equals(next.label());
+        return first.sharesBatchWith(next)
+                && first.label().attempt() > 0
+                && first.label().equals(next.label());
     }
 
     /** Protobuf takes only arrays, and would otherwise copy each batch into a new one. */

@@ -1,11 +1,12 @@
 package dev.furrow.broker.state;
-import java.util.ArrayList;
-import dev.furrow.broker.v1.Standing;
-import org.jspecify.annotations.Nullable;
-import java.util.List;
+
 import dev.furrow.api.Runs;
 import dev.furrow.broker.v1.Mark;
+import dev.furrow.broker.v1.Standing;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** Collects marks in order, and joins those that give messages of one queue the same standing. */
 public final class Marks {

@@ -1,9 +1,8 @@
 package dev.furrow.broker.state;
-import dev.furrow.api.Runs;
 
+import dev.furrow.api.Runs;
 import dev.furrow.broker.v1.Mark;
 import dev.furrow.broker.v1.Standing;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,10 +29,6 @@ public final class Progress {
         unsettled.forEach(0, next, visitor);
     }
 
-    
-
-    
-
     void apply(Mark mark) {
         if (mark.hasEpoch()) {
             unsettled.clear();
@@ -47,13 +42,14 @@ public final class Progress {
     }
 
     private void apply(long from, long to, @Nullable Standing standing) {
-if (from > next) {
+        if (from > next) {
             unsettled.put(next, from, Standing.getDefaultInstance());
         } else if (from < next) {
             unsettled.remove(from, to);
         }
         next = Math.max(next, to);
-        if (standing != null) { unsettled.put(from, to, standing);
+        if (standing != null) {
+            unsettled.put(from, to, standing);
         }
     }
 

@@ -157,7 +157,7 @@ public final class ShardState {
         sessions.describe(
                 session -> snapshot.addRecords(ControlRecord.newBuilder().setProduced(session)));
         subscriptions.forEach((groupId, topics) -> {
-Marks marks = new Marks();
+            Marks marks = new Marks();
             ProgressRecord.Builder record = ProgressRecord.newBuilder().setGroupId(groupId);
             topics.forEach((topicId, subscribed) -> {
                 record.addSubscriptions(

@@ -1,8 +1,9 @@
 package dev.furrow.broker.state;
+
 import java.util.ArrayList;
+import java.util.List;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
-import java.util.List;
 
 /**
  * Values for ranges of offsets, so that a run of messages costs as much as one. Ranges exclude their end. Most calls

@@ -18,7 +18,7 @@ class SpansTest {
         for (int step = 0; step < 1500; step++) {
             int from = random.nextInt(OFFSETS);
             // Mostly short ranges, so that there are spans enough for many leaves.
-int to = from + 1 + random.nextInt(Math.min(OFFSETS - from, step % 200 == 199 ? OFFSETS : 3));
+            int to = from + 1 + random.nextInt(Math.min(OFFSETS - from, step % 200 == 199 ? OFFSETS : 3));
             int value = 1 + random.nextInt(3);
             if (random.nextBoolean()) {
                 spans.remove(from, to);

@@ -1,6 +1,6 @@
 package dev.furrow.client.consume;
-import dev.furrow.api.Runs;
 
+import dev.furrow.api.Runs;
 import dev.furrow.client.read.StoredSlice;
 import dev.furrow.v1.Settlement;
 import dev.furrow.v1.Slice;
@@ -80,7 +80,8 @@ final class LeasedSlice extends StoredSlice {
         for (int index = from; index < to && slice.getGapsCount() > 0; index++) {
             runs.add(offset(index), offset(index) + 1);
         }
-        return ruling.settlement().addAllGaps(runs.gaps())
+        return ruling.settlement()
+                .addAllGaps(runs.gaps())
                 .setTopicId(slice.getTopicId())
                 .setQueue(slice.getQueue())
                 .setOffset(offset(from))

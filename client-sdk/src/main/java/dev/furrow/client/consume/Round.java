@@ -86,7 +86,7 @@ final class Round {
         Decision last = decisions.isEmpty() ? null : decisions.get(decisions.size() - 1);
         if (last != null && last.slice == slice && last.to == index && !last.renewal && last.ruling.equals(ruling)) {
             last.to++;
-size += slice.follows(index) ? 0 : 1;
+            size += slice.follows(index) ? 0 : 1;
         } else {
             decisions.add(new Decision(slice, index, index + 1, ruling, false));
             size += ruling.weight();
@@ -96,7 +96,7 @@ size += slice.follows(index) ? 0 : 1;
     void renew(LeasedSlice slice, int from, int to, Ruling extension) {
         decisions.add(new Decision(slice, from, to, extension, true));
         size += 1 + Math.min(to - from - 1, slice.slice.getGapsCount() / 2);
-renews = true;
+        renews = true;
     }
 
     CompletableFuture<Void> lastDecisionCommitted() {

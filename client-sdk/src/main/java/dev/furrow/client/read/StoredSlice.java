@@ -1,6 +1,6 @@
 package dev.furrow.client.read;
-import dev.furrow.api.Runs;
 
+import dev.furrow.api.Runs;
 import dev.furrow.batch.Batch;
 import dev.furrow.batch.BatchCursor;
 import dev.furrow.batch.BatchMessage;
@@ -15,9 +15,9 @@ public class StoredSlice {
     public final Slice slice;
 
     /** Null when they are consecutive. */
-private final long @Nullable [] offsets;
+    private final long @Nullable [] offsets;
 
-private volatile BatchMessage @Nullable [] messages;
+    private volatile BatchMessage @Nullable [] messages;
 
     public StoredSlice(String topic, Slice slice) {
         this.topic = topic;
@@ -44,7 +44,7 @@ private volatile BatchMessage @Nullable [] messages;
         BatchMessage[] decoded = messages;
         if (decoded == null) {
             Batch batch = Batch.parse(Buffers.unwrap(slice.getBatch()));
-BatchCursor cursor = batch.cursor();
+            BatchCursor cursor = batch.cursor();
             cursor.skip(slice.getSkip());
             decoded = new BatchMessage[slice.getCount()];
             for (int i = 0; i < decoded.length; i++) {

@@ -48,11 +48,9 @@ final class IndexPage {
         return words[0];
     }
 
-long endOffset() {
+    long endOffset() {
         return item(size - 1).endOffset();
     }
-
-
 
     IndexItem item(int index) {
         int at = index * WORDS;

@@ -19,7 +19,7 @@ public final class LogicalQueues {
 
     private static final int QUEUES_WITH_RECENT_PAGES = 1024;
 
-private final StateCache cache;
+    private final StateCache cache;
     /** By topic id and queue number. A queue that was never used or asked for is null. */
     private final Map<Integer, LogicalQueue[]> topics = new HashMap<>();
 
@@ -27,7 +27,7 @@ private final StateCache cache;
     private List<LogicalQueue> withSealedPage = List.of();
     private List<Integer> droppedTopics = new ArrayList<>();
     private final List<LogicalQueue> withRecentPage = new ArrayList<>();
-private int openItems;
+    private int openItems;
 
     /** Restores the queues from what {@link #encodeEnds} gave. */
     LogicalQueues(StateCache cache, ByteBuffer ends) {
