@@ -7,6 +7,7 @@ import com.google.common.base.Throwables;
 import com.google.common.io.Closer;
 import dev.furrow.api.ApiException;
 import dev.furrow.api.Names;
+import dev.furrow.broker.copy.CopyService;
 import dev.furrow.broker.dispatch.Dispatcher;
 import dev.furrow.broker.dispatch.Leader;
 import dev.furrow.broker.metrics.BrokerMeters;
@@ -88,6 +89,9 @@ public final class Broker implements AutoCloseable {
         services.add(new AdminService(config.shard(), wires, announcer::knownShards).bindService());
         services.add(announcer.feed().bindService());
         services.addAll(replication.services());
+        services.add(
+                parts.register(new CopyService(config.shard(), log, dispatcher.catalog(), replication, wires::onFault))
+                        .bindService());
         Server server = Transport.serve(config.bind(), services);
         parts.register(() -> Transport.stop(server));
         address = new Address(config.bind().host(), server.getPort());

@@ -41,7 +41,7 @@ public final class BulkMethods {
         return ServerMethodDefinition.create(bulk(method.getMethodDescriptor()), method.getServerCallHandler());
     }
 
-    private static <Q, R> MethodDescriptor<Q, R> bulk(MethodDescriptor<Q, R> method) {
+    public static <Q, R> MethodDescriptor<Q, R> bulk(MethodDescriptor<Q, R> method) {
         return method.toBuilder(
                         new AliasingMarshaller<>(method.getRequestMarshaller()),
                         new AliasingMarshaller<>(method.getResponseMarshaller()))

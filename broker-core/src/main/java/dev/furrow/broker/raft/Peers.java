@@ -1,8 +1,5 @@
 package dev.furrow.broker.raft;
 
-import com.google.protobuf.ByteString;
-import dev.furrow.broker.v1.FetchRequest;
-import dev.furrow.broker.v1.FetchResponse;
 import dev.furrow.broker.v1.HelloRequest;
 import dev.furrow.broker.v1.HelloResponse;
 import dev.furrow.broker.v1.Identity;
@@ -11,7 +8,6 @@ import dev.furrow.broker.v1.RaftMember;
 import dev.furrow.rpc.Address;
 import dev.furrow.rpc.Statuses;
 import dev.furrow.rpc.Transport;
-import dev.furrow.store.log.EntryRef;
 import io.grpc.ManagedChannel;
 import io.grpc.StatusRuntimeException;
 import java.util.ArrayList;
@@ -21,7 +17,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -85,24 +80,6 @@ final class Peers implements AutoCloseable {
                 .map(RaftNode::member)
                 .sorted(Comparator.comparing(RaftMember::getPeerId))
                 .toList();
-    }
-
-    /** Null if the peer gives no answer. */
-    @Nullable
-    FetchResponse fetch(String name, EntryRef after) {
-        ManagedChannel channel = channels.get(name);
-        if (channel == null) {
-            return null;
-        }
-        try {
-            return stub(channel, 30)
-                    .fetch(FetchRequest.newBuilder()
-                            .setAfter(ByteString.copyFrom(Point.encode(after)))
-                            .build());
-        } catch (StatusRuntimeException e) {
-            note(name, Statuses.fromStatus(e).failure().getMessage());
-            return null;
-        }
     }
 
     private void note(String name, String trouble) {

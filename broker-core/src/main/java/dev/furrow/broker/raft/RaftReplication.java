@@ -6,6 +6,7 @@ import dev.furrow.api.Names;
 import dev.furrow.broker.replica.IdentityFile;
 import dev.furrow.broker.replica.Leadership;
 import dev.furrow.broker.replica.Replication;
+import dev.furrow.broker.v1.Goal;
 import dev.furrow.broker.v1.HelloRequest;
 import dev.furrow.broker.v1.HelloResponse;
 import dev.furrow.broker.v1.Identity;
@@ -32,15 +33,12 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import org.apache.ratis.server.DivisionInfo;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * A broker's life in a replicated shard. One loop watches Ratis and hands out leaderships. Another, which may block on
  * peers, founds or joins the group and catches up.
  */
 public final class RaftReplication implements Replication, LogStateMachine.Host, PeerService.Host {
-    private static final Logger LOG = LoggerFactory.getLogger(RaftReplication.class);
     /** Each Raft entry costs hundreds of microseconds, so a few large ones beat many small ones. */
     private static final int WINDOW = 2;
 
@@ -54,6 +52,7 @@ public final class RaftReplication implements Replication, LogStateMachine.Host,
     private final Peers peers;
     private final LaneServer lanes;
     private final Flusher flusher;
+    private final CatchUp catchUp;
     private final Loop watcher = new Loop("furrow-raft-watcher", this::watch, this::onFault);
     private final Loop joiner = new Loop("furrow-raft-joiner", this::join, this::onFault);
     private final ExecutorService peerCalls = new ThreadPoolExecutor(
@@ -90,6 +89,7 @@ public final class RaftReplication implements Replication, LogStateMachine.Host,
         lanes = new LaneServer(Lane.addressOf(settings.bind()), () -> node);
         flusher = new Flusher(log, position -> {}, listener::onFault);
         this.peers = new Peers(peers);
+        catchUp = new CatchUp(peers, log, flusher, settings.folder());
         peerNames = Set.copyOf(peers.keySet());
     }
 
@@ -104,7 +104,7 @@ public final class RaftReplication implements Replication, LogStateMachine.Host,
 
     @Override
     public List<ServerServiceDefinition> services() {
-        return List.of(new PeerService(log, this, peerCalls).bindService());
+        return List.of(new PeerService(this, peerCalls).bindService());
     }
 
     @Override
@@ -211,24 +211,16 @@ public final class RaftReplication implements Replication, LogStateMachine.Host,
     }
 
     private void catchUp(RaftNode running) throws IOException {
-        Point applied = rafted.applied();
-        CatchUp catchUp = CatchUp.plan(peers, running.leader(), applied, running.configurationIndex());
-        if (catchUp == null) {
+        CatchUp.Plan plan = catchUp.plan(running.leader(), rafted.applied(), running.configurationIndex());
+        if (plan == null) {
             return; // The leader says so again if it still matters.
         }
-        LOG.info(
-                "Fetching the log from {}, after position {}",
-                running.leader(),
-                applied.entry().end());
         caughtUp = false;
         catchUpIndex = Long.MAX_VALUE;
         node = null;
         watcher.wake();
         running.close();
-        Point reached = catchUp.run(log, flusher);
-        if (reached != null && reached.index() > rafted.snapshot().index()) {
-            reached.saveAsSnapshot(settings.folder());
-        }
+        catchUp.run(plan);
         rafted = reconcile();
         listener.onCommit(rafted.applied().entry().end());
         tooFarBehind = false;
@@ -262,14 +254,12 @@ public final class RaftReplication implements Replication, LogStateMachine.Host,
     }
 
     @Override
-    public Point applied() {
-        return rafted.applied();
-    }
-
-    @Override
-    public long configurationIndex() {
+    public Goal goal() {
         RaftNode running = node;
-        return running == null ? Long.MIN_VALUE : running.configurationIndex();
+        return Goal.newBuilder()
+                .setPoint(rafted.applied().toProto())
+                .setConfigurationIndex(running == null ? Long.MIN_VALUE : running.configurationIndex())
+                .build();
     }
 
     @Override
@@ -291,6 +281,7 @@ public final class RaftReplication implements Replication, LogStateMachine.Host,
     @Override
     public void close() throws IOException {
         peers.close();
+        catchUp.close();
         joiner.close();
         watcher.close();
         rafted.endLeadership();

@@ -1,5 +1,8 @@
 package dev.furrow.broker.replica;
 
+import dev.furrow.broker.copy.Refs;
+import dev.furrow.broker.v1.Goal;
+import dev.furrow.broker.v1.RaftPoint;
 import dev.furrow.store.FlushMode;
 import dev.furrow.store.log.CommitLog;
 import dev.furrow.store.log.EntryDraft;
@@ -57,6 +60,15 @@ public final class Standalone implements Replication {
     @Override
     public boolean isFull() {
         return false;
+    }
+
+    @Override
+    public Goal goal() throws IOException {
+        EntryRef last = log.last();
+        log.flush();
+        return Goal.newBuilder()
+                .setPoint(RaftPoint.newBuilder().setEntry(Refs.encode(last)))
+                .build();
     }
 
     @Override

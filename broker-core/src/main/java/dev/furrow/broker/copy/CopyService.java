@@ -1,0 +1,131 @@
+package dev.furrow.broker.copy;
+
+import com.google.common.collect.ImmutableRangeSet;
+import com.google.common.collect.Range;
+import com.google.common.collect.RangeSet;
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import com.google.common.util.concurrent.Uninterruptibles;
+import dev.furrow.api.ApiException;
+import dev.furrow.api.Catalog;
+import dev.furrow.broker.replica.Replication;
+import dev.furrow.broker.v1.CopyGrpc;
+import dev.furrow.broker.v1.CopyRequest;
+import dev.furrow.broker.v1.FetchResponse;
+import dev.furrow.broker.v1.Match;
+import dev.furrow.broker.v1.Offer;
+import dev.furrow.rpc.Statuses;
+import dev.furrow.store.DamageException;
+import dev.furrow.store.log.CommitLog;
+import dev.furrow.store.log.EntryRef;
+import dev.furrow.v1.ErrorCode;
+import io.grpc.stub.ServerCallStreamObserver;
+import io.grpc.stub.StreamObserver;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+
+/** Serves copies of this broker's committed log. A call waits for the disk and its caller, so it has a thread. */
+public final class CopyService extends CopyGrpc.CopyImplBase implements Closeable {
+    private static final int MAX_CALLS = 8;
+
+    private final int shard;
+    private final CommitLog log;
+    private final Catalog catalog;
+    private final Replication replication;
+    private final Consumer<Throwable> onFault;
+    private final ExecutorService threads = new ThreadPoolExecutor(
+            0,
+            MAX_CALLS,
+            10,
+            TimeUnit.SECONDS,
+            new SynchronousQueue<>(),
+            new ThreadFactoryBuilder()
+                    .setNameFormat("furrow-copy-%d")
+                    .setDaemon(true)
+                    .build());
+
+    private interface Answer {
+        void give() throws IOException;
+    }
+
+    public CopyService(
+            int shard, CommitLog log, Catalog catalog, Replication replication, Consumer<Throwable> onFault) {
+        this.shard = shard;
+        this.log = log;
+        this.catalog = catalog;
+        this.replication = replication;
+        this.onFault = onFault;
+    }
+
+    @Override
+    public void describe(CopyRequest request, StreamObserver<Offer> response) {
+        answer(response, () -> response.onNext(offer(Refs.decode(request.getAfter()), ImmutableRangeSet.of())));
+    }
+
+    @Override
+    public void fetch(CopyRequest request, StreamObserver<FetchResponse> responses) {
+        Upload upload = new Upload(log, (ServerCallStreamObserver<FetchResponse>) responses);
+        answer(responses, () -> {
+            EntryRef after = Refs.decode(request.getAfter());
+            upload.run(offer(after, ImmutableRangeSet.of()), after);
+        });
+    }
+
+    private Offer offer(EntryRef after, RangeSet<Long> freed) throws IOException {
+        Offer.Builder offer = Offer.newBuilder()
+                .setShard(shard)
+                .setClusterId(catalog.stamp().getClusterId())
+                .setGoal(replication.goal());
+        return offer.setMatch(match(after, freed, Refs.goal(offer.build()))).build();
+    }
+
+    private Match match(EntryRef entry, RangeSet<Long> freed, EntryRef goal) throws IOException {
+        if (entry.position() < 0 || entry.length() < 0 || entry.end() < 0) {
+            return Match.DIFFERENT;
+        }
+        if (entry.end() > goal.end()) {
+            return Match.AHEAD;
+        }
+        if (entry.length() > 0 && freed.encloses(Range.closedOpen(entry.position(), entry.end()))) {
+            return Match.FREED;
+        }
+        boolean same = entry.equals(EntryRef.NONE) || (!freed.contains(entry.position()) && log.holds(entry));
+        return same ? Match.SAME : Match.DIFFERENT;
+    }
+
+    private void answer(StreamObserver<?> response, Answer answer) {
+        try {
+            threads.execute(() -> {
+                try {
+                    answer.give();
+                    response.onCompleted();
+                } catch (IOException e) {
+                    if (e instanceof DamageException) {
+                        onFault.accept(e);
+                    }
+                    fail(response, ErrorCode.UNAVAILABLE, String.valueOf(e.getMessage()));
+                } catch (RuntimeException | InternalError e) {
+                    response.onError(Statuses.toStatus(e));
+                }
+            });
+        } catch (RejectedExecutionException e) {
+            fail(response, ErrorCode.OVERLOADED, "the broker serves " + MAX_CALLS + " copies of its log, its limit");
+        }
+    }
+
+    private static void fail(StreamObserver<?> response, ErrorCode code, String message) {
+        response.onError(Statuses.toStatus(new ApiException(code, message)));
+    }
+
+    /** The server must have stopped, which ends every call. */
+    @Override
+    public void close() {
+        threads.shutdown();
+        Uninterruptibles.awaitTerminationUninterruptibly(threads);
+    }
+}
