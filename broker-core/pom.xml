@@ -24,6 +24,13 @@
       <artifactId>furrow-store</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.furrow</groupId>
+      <artifactId>furrow-store</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.apache.ratis</groupId>
       <artifactId>ratis-server</artifactId>
     </dependency>

@@ -28,7 +28,6 @@ import dev.furrow.rpc.Address;
 import dev.furrow.rpc.Transport;
 import dev.furrow.store.LogFolder;
 import dev.furrow.store.log.CommitLog;
-import dev.furrow.store.log.LogConfig;
 import dev.furrow.store.queue.Dispatch;
 import dev.furrow.v1.BrokerRoute;
 import dev.furrow.v1.BrokerStatus;
@@ -76,8 +75,7 @@ public final class Broker implements AutoCloseable {
 
         Path logFolder =
                 parts.register(LogFolder.claim(config.dataDir().resolve("log"))).path();
-        LogConfig logConfig = new LogConfig(config.flush(), config.append(), config.segmentBytes());
-        CommitLog log = parts.register(CommitLog.open(logFolder, logConfig));
+        CommitLog log = parts.register(CommitLog.open(logFolder, config.log()));
         replication = parts.register(openReplication(config, logFolder, log, wires, keptEntries));
         Dispatch dispatch = parts.register(Dispatch.open(config.dataDir().resolve("state"), log, new Summaries(log)));
         dispatcher = parts.register(new Dispatcher(config.shard(), log, dispatch, clock, meters, wires));

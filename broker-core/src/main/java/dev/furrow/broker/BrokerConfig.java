@@ -2,11 +2,13 @@ package dev.furrow.broker;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
+import com.google.common.math.IntMath;
 import dev.furrow.api.ApiException;
 import dev.furrow.api.Names;
 import dev.furrow.rpc.Address;
-import dev.furrow.store.AppendMode;
 import dev.furrow.store.FlushMode;
+import dev.furrow.store.log.LogConfig;
+import java.math.RoundingMode;
 import java.nio.file.Path;
 import java.util.List;
 
@@ -29,9 +31,7 @@ public record BrokerConfig(
         int raftPort,
         List<Member> members,
         List<Address> nameServers,
-        FlushMode flush,
-        AppendMode append,
-        int segmentBytes) {
+        LogConfig log) {
     public static final int DEFAULT_SEGMENT_BYTES = 256 << 20;
 
     public BrokerConfig {
@@ -46,7 +46,13 @@ public record BrokerConfig(
             throw new IllegalArgumentException(e.getMessage(), e);
         }
         checkArgument(shard >= 1, "shards count from 1, so there is no shard %s", shard);
+        int segmentBytes = log.segmentBytes();
         checkArgument(segmentBytes >= 1 << 20 && segmentBytes <= 1 << 30, "the segment size must be from 1MiB to 1GiB");
+        // The last segment is never freed, so a log that it alone could fill would stay full.
+        checkArgument(
+                log.maxBytes() >= 2L * segmentBytes,
+                "max-log-size must be at least two segments, %sMiB: raise it, or lower segment-size",
+                IntMath.divide(segmentBytes, 1 << 19, RoundingMode.CEILING));
         checkArgument(
                 List.of(0, 1, 3, 5).contains(names.size()), "a shard has 1, 3 or 5 members, not %s", names.size());
         checkArgument(names.stream().distinct().count() == names.size(), "the members %s repeat a name", names);
@@ -54,6 +60,10 @@ public record BrokerConfig(
         checkArgument(
                 names.size() <= 1 || (bind.port() > 0 && raftPort > 0 && raftPort < 0xFFFF),
                 "a broker of a replicated shard needs fixed gRPC and Raft ports");
+    }
+
+    public FlushMode flush() {
+        return log.flush();
     }
 
     public boolean isReplicated() {

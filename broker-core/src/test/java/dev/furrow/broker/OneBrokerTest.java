@@ -6,6 +6,7 @@ import com.google.common.io.MoreFiles;
 import dev.furrow.rpc.Address;
 import dev.furrow.store.AppendMode;
 import dev.furrow.store.FlushMode;
+import dev.furrow.store.log.LogConfig;
 import dev.furrow.v1.Role;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
@@ -18,6 +19,8 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** A broker on a clock that the test owns, with a topic of one queue and a group. */
 abstract class OneBrokerTest {
+    static final LogConfig LOG = new LogConfig(FlushMode.SYNC, AppendMode.MMAP, 1 << 20);
+
     final TestClock clock = new TestClock();
 
     @TempDir
@@ -60,23 +63,22 @@ abstract class OneBrokerTest {
     }
 
     static Broker start(String name, Path folder, int port, TestClock clock) throws IOException {
+        return start(name, folder, port, clock, LOG);
+    }
+
+    /** How the broker writes its log. Asked at each start. */
+    LogConfig logConfig() {
+        return LOG;
+    }
+
+    private static Broker start(String name, Path folder, int port, TestClock clock, LogConfig log) throws IOException {
         BrokerConfig config = new BrokerConfig(
-                name,
-                1,
-                folder,
-                new Address("127.0.0.1", port),
-                List.of(),
-                0,
-                List.of(),
-                List.of(),
-                FlushMode.SYNC,
-                AppendMode.MMAP,
-                1 << 20);
+                name, 1, folder, new Address("127.0.0.1", port), List.of(), 0, List.of(), List.of(), log);
         return Broker.start(config, new SimpleMeterRegistry(), List.of(), clock, 0);
     }
 
-    private void start() throws IOException {
-        broker = start("broker-1", folder, 0, clock);
+    void start() throws IOException {
+        broker = start("broker-1", folder, 0, clock, logConfig());
         await().pollInterval(Duration.ofMillis(2))
                 .until(() -> broker.status().getRoute().getRole() == Role.ROLE_LEADER);
         client = new TestClient(broker.address());

@@ -79,9 +79,7 @@ final class TestShard implements AutoCloseable {
                     raftPorts.get(i),
                     members,
                     List.of(),
-                    flush,
-                    AppendMode.MMAP,
-                    (i + 1) << 20);
+                    new LogConfig(flush, AppendMode.MMAP, (i + 1) << 20));
             running.put(i, Broker.start(config, new SimpleMeterRegistry(), List.of(), clocks.get(i), KEPT_ENTRIES));
             clients.put(i, new TestClient(member.address()));
         }

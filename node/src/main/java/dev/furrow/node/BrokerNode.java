@@ -10,6 +10,7 @@ import dev.furrow.node.settings.Settings;
 import dev.furrow.rpc.Address;
 import dev.furrow.store.AppendMode;
 import dev.furrow.store.FlushMode;
+import dev.furrow.store.log.LogConfig;
 import dev.furrow.v1.BrokerStatus;
 import io.grpc.ServerServiceDefinition;
 import java.io.IOException;
@@ -61,12 +62,19 @@ public final class BrokerNode implements Node {
                     settings.get(Setting.MEMBERS).orElse(List.of()),
                     settings.get(Setting.NAME_SERVERS)
                             .orElse(List.of(new Address(Setting.LOOPBACK, Setting.NAME_SERVER_PORT))),
-                    settings.get(Setting.FLUSH).orElse(FlushMode.SYNC),
-                    settings.get(Setting.APPEND).orElse(AppendMode.MMAP),
-                    settings.get(Setting.SEGMENT_SIZE).orElse(BrokerConfig.DEFAULT_SEGMENT_BYTES));
+                    logConfig(settings));
         } catch (IllegalArgumentException e) {
             throw new SettingException(String.valueOf(e.getMessage()));
         }
+    }
+
+    private static LogConfig logConfig(Settings settings) {
+        return new LogConfig(
+                        settings.get(Setting.FLUSH).orElse(FlushMode.SYNC),
+                        settings.get(Setting.APPEND).orElse(AppendMode.MMAP),
+                        settings.get(Setting.SEGMENT_SIZE).orElse(BrokerConfig.DEFAULT_SEGMENT_BYTES))
+                .withMaxBytes(settings.get(Setting.MAX_LOG_SIZE).orElse(LogConfig.UNLIMITED))
+                .withExtraFolders(settings.get(Setting.LOG_FOLDERS).orElse(List.of()));
     }
 
     public BrokerStatus status() {

@@ -63,6 +63,7 @@ public final class StartCommand implements Callable<Integer> {
                         Setting.FLUSH,
                         Setting.APPEND,
                         Setting.SEGMENT_SIZE,
+                        Setting.MAX_LOG_SIZE,
                         Setting.BIND,
                         Setting.INSECURE));
     }

@@ -82,6 +82,16 @@ public record Setting<T>(String key, String label, String help, Function<String,
             "The size of new segments, from 1MiB to 1GiB. Default: "
                     + Units.formatSize(BrokerConfig.DEFAULT_SEGMENT_BYTES) + ".",
             text -> Units.size(text, 1 << 20, 1 << 30));
+    public static final Setting<Long> MAX_LOG_SIZE = new Setting<>(
+            "max-log-size",
+            "SIZE",
+            "Refuse sends while a broker's log is this large. Default: none, so only while its disks are full.",
+            Units::size);
+    public static final Setting<List<Path>> LOG_FOLDERS = new Setting<>(
+            "log-folders",
+            "DIR,...",
+            "More folders for the log's segments, on other disks. One can be added, but not removed. Default: none.",
+            listOf(Setting::path));
 
     public static final List<Setting<?>> OF_NAME_SERVER = List.of(NAME, DATA, BIND, PORT, HTTP_PORT, INSECURE);
     public static final List<Setting<?>> OF_BROKER = List.of(
@@ -98,7 +108,9 @@ public record Setting<T>(String key, String label, String help, Function<String,
             NAME_SERVERS,
             FLUSH,
             APPEND,
-            SEGMENT_SIZE);
+            SEGMENT_SIZE,
+            MAX_LOG_SIZE,
+            LOG_FOLDERS);
 
     public String flag() {
         return "--" + key;

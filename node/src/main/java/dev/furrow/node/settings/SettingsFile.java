@@ -62,9 +62,15 @@ public final class SettingsFile {
             }
         }
         Path data = settings.get(Setting.DATA).orElse(null);
-        return data == null
-                ? settings
-                : settings.with(Setting.DATA, file.toAbsolutePath().resolveSibling(data));
+        if (data != null) {
+            settings = settings.with(Setting.DATA, resolve(data));
+        }
+        List<Path> folders = settings.get(Setting.LOG_FOLDERS).orElse(null);
+        return folders == null ? settings : settings.with(Setting.LOG_FOLDERS, join(folders, this::resolve));
+    }
+
+    private String resolve(Path path) {
+        return file.toAbsolutePath().resolveSibling(path).toString();
     }
 
     /** Replaces the file in one step, so that a crash leaves the old one or the new. */

@@ -23,9 +23,11 @@ public final class Units {
             new Unit("s", 1000),
             new Unit("ms", 1));
     private static final List<Unit> BYTES = List.of(
+            new Unit("TiB", 1L << 40),
             new Unit("GiB", 1 << 30),
             new Unit("MiB", 1 << 20),
             new Unit("KiB", 1 << 10),
+            new Unit("TB", 1_000_000_000_000L),
             new Unit("GB", 1_000_000_000),
             new Unit("MB", 1_000_000),
             new Unit("KB", 1000),
@@ -42,8 +44,12 @@ public final class Units {
                 : Duration.ofMillis(quantity(text, MILLIS, MILLIS_MAX, "a duration such as 500ms, 10s, 5m, 2h or 7d"));
     }
 
+    public static long size(String text) {
+        return quantity(text, BYTES, Long.MAX_VALUE, "a size such as 100B, 512KiB, 64MiB or 1GiB");
+    }
+
     public static int size(String text, int min, int max) {
-        long bytes = quantity(text, BYTES, Long.MAX_VALUE, "a size such as 100B, 512KiB, 64MiB or 1GiB");
+        long bytes = size(text);
         if (bytes < min || bytes > max) {
             throw isNot(text, "from " + formatSize(min) + " to " + formatSize(max));
         }

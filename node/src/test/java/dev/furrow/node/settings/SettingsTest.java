@@ -46,6 +46,14 @@ class SettingsTest {
     }
 
     @Test
+    void aLogMayBeLargeAndHaveSeveralFolders() throws IOException {
+        Settings settings = read("max-log-size: 2TiB\nlog-folders: [/mnt/b, c]".getBytes(UTF_8));
+
+        assertThat(settings.get(Setting.MAX_LOG_SIZE)).contains(2L << 40);
+        assertThat(settings.get(Setting.LOG_FOLDERS)).contains(List.of(Path.of("/mnt/b"), folder.resolve("c")));
+    }
+
+    @Test
     void aFileSavedOnWindowsMeansTheSame() throws IOException {
         String clean = YAML.replace("../données", "d # données");
         String windows = "\uFEFF" + clean.replace("\n", "\r\n");
