@@ -362,6 +362,28 @@
       </build>
     </profile>
     <profile>
+      <!-- -Dsuite=NAME runs one class of deploy's tests and no other test. See docs/faults.md. -->
+      <id>suite</id>
+      <activation>
+        <property>
+          <name>suite</name>
+        </property>
+      </activation>
+      <properties>
+        <it.test>${suite}</it.test>
+      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <skip>true</skip>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <profile>
       <!-- The benchmark pulls in Kafka and RocketMQ, so it is built only on request. -->
       <id>bench</id>
       <modules>

@@ -12,18 +12,18 @@ import java.nio.file.Path;
 import java.util.function.Supplier;
 
 /** The packaged archive, unpacked and warmed up once as a user would. */
-final class Distribution {
-    static final String VERSION = System.getProperty("furrow.version");
+public final class Distribution {
+    public static final String VERSION = System.getProperty("furrow.version");
 
     private static final Supplier<Path> HOME = Suppliers.memoize(Distribution::unpack);
 
     private Distribution() {}
 
-    static Path home() {
+    public static Path home() {
         return HOME.get();
     }
 
-    static Path launcher() {
+    public static Path launcher() {
         return home().resolve("bin/furrow");
     }
 

@@ -61,7 +61,7 @@ class MoneyIT {
         Run sleeper = startTeller();
 
         midRun(first, first::kill);
-        midRun(sleeper, () -> signal("STOP", sleeper));
+        midRun(sleeper, () -> shell.signal("STOP", sleeper));
         String oldLeader = Brokers.leader(sdk);
         midRun(second, () -> shell.kill(oldLeader));
         shell.furrow("broker --config data/" + oldLeader + "/furrow.yaml");
@@ -69,7 +69,7 @@ class MoneyIT {
         Brokers.awaitAllThree(sdk);
 
         // It wakes with leases that have long run out.
-        signal("CONT", sleeper);
+        shell.signal("CONT", sleeper);
         awaitProgress(sleeper);
         String newLeader = Brokers.leader(sdk);
         midRun(third, () -> {
@@ -140,10 +140,6 @@ class MoneyIT {
         Run teller = shell.java(Teller.class);
         tellers.add(teller);
         return teller;
-    }
-
-    private void signal(String name, Run teller) throws Exception {
-        shell.script("kill -" + name + " " + teller.process().pid()).succeeds();
     }
 
     private GroupDetail group() {

@@ -15,26 +15,26 @@ import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionFactory;
 
 /** One process. Its stdin is a pipe, and its stdout and stderr are files. */
-record Run(Process process, Path stdoutFile, Path stderrFile) {
+public record Run(Process process, Path stdoutFile, Path stderrFile) {
     private static final Duration PATIENCE = Duration.ofSeconds(90);
     private static final ObjectMapper JSON = new ObjectMapper();
 
-    static ConditionFactory await(String what) {
+    public static ConditionFactory await(String what) {
         return Awaitility.await(what).atMost(PATIENCE).pollDelay(Duration.ZERO).pollInterval(Duration.ofMillis(50));
     }
 
-    Run write(byte[] input) throws IOException {
+    public Run write(byte[] input) throws IOException {
         process.getOutputStream().write(input);
         process.getOutputStream().flush();
         return this;
     }
 
-    Run write(String input) throws IOException {
+    public Run write(String input) throws IOException {
         return write(input.getBytes(UTF_8));
     }
 
     /** Closes stdin, and waits for the process to exit with {@code status}. */
-    Run exits(int status) throws Exception {
+    public Run exits(int status) throws Exception {
         process.getOutputStream().close();
         assertThat(process.waitFor(PATIENCE.toSeconds(), TimeUnit.SECONDS))
                 .as("exited; stderr: %s", stderr())
@@ -45,54 +45,54 @@ record Run(Process process, Path stdoutFile, Path stderrFile) {
         return this;
     }
 
-    Run succeeds() throws Exception {
+    public Run succeeds() throws Exception {
         return exits(0);
     }
 
     /** Waits for a failure that is one line on stderr, with each of {@code parts} in it. */
-    Run fails(int status, String... parts) throws Exception {
+    public Run fails(int status, String... parts) throws Exception {
         assertThat(exits(status).stderr()).startsWith("error: ").hasLineCount(1).contains(parts);
         return this;
     }
 
     /** Waits until the process has printed {@code text}, and fails at once if it exits without that. */
-    Run prints(String text) throws IOException {
+    public Run prints(String text) throws IOException {
         await(text).until(() -> !process.isAlive() || stdout().contains(text));
         assertThat(stdout()).as("stdout; stderr: %s", stderr()).contains(text);
         return this;
     }
 
-    Run terminate() {
+    public Run terminate() {
         process.toHandle().destroy();
         return this;
     }
 
     /** Sends SIGKILL to the process and its children, and waits for it to die. */
-    void kill() {
+    public void kill() {
         List<ProcessHandle> children = process.descendants().toList();
         children.forEach(ProcessHandle::destroyForcibly);
         process.destroyForcibly().onExit().join();
     }
 
-    String stdout() throws IOException {
+    public String stdout() throws IOException {
         return new String(Files.readAllBytes(stdoutFile), UTF_8);
     }
 
-    String stderr() throws IOException {
+    public String stderr() throws IOException {
         return Files.readString(stderrFile);
     }
 
     /** The lines of stdout that are complete. */
-    List<String> lines() throws IOException {
+    public List<String> lines() throws IOException {
         String text = stdout();
         return text.substring(0, text.lastIndexOf('\n') + 1).lines().toList();
     }
 
-    JsonNode json() throws IOException {
+    public JsonNode json() throws IOException {
         return JSON.readTree(stdout());
     }
 
-    List<JsonNode> jsonLines() throws IOException {
+    public List<JsonNode> jsonLines() throws IOException {
         return JSON.readerFor(JsonNode.class).<JsonNode>readValues(stdout()).readAll();
     }
 }

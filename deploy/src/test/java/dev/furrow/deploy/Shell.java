@@ -11,13 +11,13 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /** A user's shell in a folder, with ports of its own. Closing it kills what it started. */
-final class Shell implements AutoCloseable {
+public final class Shell implements AutoCloseable {
     private final Path folder;
     private final int basePort;
     private final Map<String, String> environment = new HashMap<>();
     private final List<Run> runs = new ArrayList<>();
 
-    Shell(Path folder) throws IOException {
+    public Shell(Path folder) throws IOException {
         this.folder = folder;
         basePort = Layout.onFreePorts(1, 2, 3).basePort();
         environment.put("FURROW_SERVER", address(0));
@@ -30,36 +30,36 @@ final class Shell implements AutoCloseable {
     }
 
     /** The port that lies {@code distance} above the name server's. */
-    int port(int distance) {
+    public int port(int distance) {
         return basePort + distance;
     }
 
-    String address(int distance) {
+    public String address(int distance) {
         return "127.0.0.1:" + port(distance);
     }
 
-    Path path(String relative) {
+    public Path path(String relative) {
         return folder.resolve(relative);
     }
 
-    void export(String variable, String value) {
+    public void export(String variable, String value) {
         environment.put(variable, value);
     }
 
     /** Starts {@code furrow} with the words of {@code line}, and then {@code more} as they are. */
-    Run furrow(String line, String... more) throws IOException {
+    public Run furrow(String line, String... more) throws IOException {
         return run(Stream.of(new String[] {Distribution.launcher().toString()}, line.split(" ", -1), more)
                 .flatMap(Stream::of)
                 .toList());
     }
 
     /** Starts a script, in which {@code "$FURROW"} is the launcher. */
-    Run script(String script) throws IOException {
+    public Run script(String script) throws IOException {
         return run(List.of("/bin/sh", "-c", script));
     }
 
     /** Starts a program of these tests, which has the distribution's libraries. */
-    Run java(Class<?> main) throws IOException {
+    public Run java(Class<?> main) throws IOException {
         return run(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "-XX:TieredStopAtLevel=1",
@@ -71,21 +71,26 @@ final class Shell implements AutoCloseable {
     }
 
     /** Runs {@code furrow start} in {@code data/}, and waits until it is ready. */
-    Run startCluster(String... options) throws IOException {
+    public Run startCluster(String... options) throws IOException {
         return furrow("start --data data --segment-size 4MiB --port " + basePort, options)
                 .prints("Furrow is ready");
     }
 
-    long pid(String node) throws IOException {
+    public long pid(String node) throws IOException {
         return Long.parseLong(
                 Files.readString(path("data/" + node + "/furrow.pid")).strip());
     }
 
     /** Sends SIGKILL to a node of the cluster, and waits for it to die. */
-    void kill(String node) throws IOException {
+    public void kill(String node) throws IOException {
         ProcessHandle process = ProcessHandle.of(pid(node)).orElseThrow();
         process.destroyForcibly();
         Run.await(node + " dead").until(() -> !process.isAlive());
+    }
+
+    /** Sends a signal, such as STOP, to a process of this shell. */
+    public void signal(String name, Run run) throws Exception {
+        script("kill -" + name + " " + run.process().pid()).succeeds();
     }
 
     private synchronized Run run(List<String> command) throws IOException {

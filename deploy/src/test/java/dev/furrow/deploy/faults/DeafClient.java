@@ -1,0 +1,111 @@
+package dev.furrow.deploy.faults;
+
+import com.google.protobuf.ByteString;
+import dev.furrow.api.Catalog;
+import dev.furrow.batch.BatchBuilder;
+import dev.furrow.batch.Compression;
+import dev.furrow.v1.AdminGrpc;
+import dev.furrow.v1.BrokerGrpc;
+import dev.furrow.v1.CatalogStamp;
+import dev.furrow.v1.ConsumeRequest;
+import dev.furrow.v1.CreateGroupRequest;
+import dev.furrow.v1.ProduceRequest;
+import dev.furrow.v1.QueueBatch;
+import dev.furrow.v1.Subscribe;
+import io.grpc.CallOptions;
+import io.grpc.ClientCall;
+import io.grpc.ManagedChannel;
+import io.grpc.Metadata;
+import io.grpc.MethodDescriptor;
+import io.grpc.Status;
+import io.grpc.netty.NettyChannelBuilder;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.Iterator;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.stream.Stream;
+
+/** Opens streams by raw gRPC, writes to them for as long as the broker lets it, and never reads. */
+final class DeafClient implements AutoCloseable {
+    /** With a small window and long answers, its side of a stream is soon full. */
+    private static final int WINDOW_BYTES = 16 << 10;
+
+    private static final int BATCHES_PER_REQUEST = 1000;
+
+    final LongAdder requests = new LongAdder();
+    final Queue<Status> endings = new ConcurrentLinkedQueue<>();
+
+    private final ManagedChannel channel;
+    private final Catalog catalog = new Catalog();
+
+    DeafClient(int port) {
+        channel = NettyChannelBuilder.forAddress("127.0.0.1", port)
+                .usePlaintext()
+                .flowControlWindow(WINDOW_BYTES)
+                .build();
+        catalog.apply(AdminGrpc.newBlockingStub(channel).getCatalog(CatalogStamp.getDefaultInstance()));
+    }
+
+    void produce(String topic, long session) {
+        BatchBuilder batch = new BatchBuilder(session, 0);
+        batch.add(0, null, null, new byte[0], new byte[100]);
+        QueueBatch queued = QueueBatch.newBuilder()
+                .setTopicId(catalog.topic(topic).getId())
+                .setBatch(ByteString.copyFrom(batch.build(Compression.NONE)))
+                .build();
+        ProduceRequest.Builder request = ProduceRequest.newBuilder()
+                .setCatalog(catalog.stamp())
+                .setSession(session)
+                .addAllBatches(Collections.nCopies(BATCHES_PER_REQUEST, queued));
+        open(
+                BrokerGrpc.getProduceMethod(),
+                Stream.generate(() -> request.setNumber(request.getNumber() + 1).build()));
+    }
+
+    /** Grants all the credit there is. */
+    void consume(String topic, String group) {
+        int groupId = AdminGrpc.newBlockingStub(channel)
+                .createGroup(CreateGroupRequest.newBuilder().setName(group).build())
+                .getId();
+        Subscribe.Builder subscribe = Subscribe.newBuilder()
+                .setCatalog(catalog.stamp())
+                .setGroupId(groupId)
+                .addTopicIds(catalog.topic(topic).getId())
+                .setLeaseMillis((int) Duration.ofHours(1).toMillis());
+        open(
+                BrokerGrpc.getConsumeMethod(),
+                Stream.of(ConsumeRequest.newBuilder()
+                        .setSubscribe(subscribe)
+                        .setCreditMessages(Integer.MAX_VALUE)
+                        .setCreditBytes(Long.MAX_VALUE)
+                        .build()));
+    }
+
+    private <Q, R> void open(MethodDescriptor<Q, R> method, Stream<Q> toSend) {
+        Iterator<Q> next = toSend.iterator();
+        ClientCall<Q, R> call = channel.newCall(method, CallOptions.DEFAULT);
+        call.start(
+                new ClientCall.Listener<>() {
+                    @Override
+                    public void onReady() {
+                        while (call.isReady() && next.hasNext()) {
+                            call.sendMessage(next.next());
+                            requests.increment();
+                        }
+                    }
+
+                    @Override
+                    public void onClose(Status status, Metadata trailers) {
+                        endings.add(status);
+                    }
+                },
+                new Metadata());
+    }
+
+    @Override
+    public void close() {
+        channel.shutdownNow();
+    }
+}
