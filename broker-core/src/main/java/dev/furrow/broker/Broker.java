@@ -247,6 +247,16 @@ public final class Broker implements AutoCloseable {
         }
 
         @Override
+        public boolean isFull() {
+            return replication.isFull();
+        }
+
+        @Override
+        public CompletableFuture<?> release(long position) {
+            return replication.release(position);
+        }
+
+        @Override
         public Leader leader() {
             Leader leader = dispatcher.leader();
             if (leader != null) {

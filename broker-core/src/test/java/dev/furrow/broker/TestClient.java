@@ -29,6 +29,7 @@ import dev.furrow.v1.Group;
 import dev.furrow.v1.Hold;
 import dev.furrow.v1.ListTransactionsRequest;
 import dev.furrow.v1.ListTransactionsResponse;
+import dev.furrow.v1.OffsetsRequest;
 import dev.furrow.v1.OpenTransaction;
 import dev.furrow.v1.Ordering;
 import dev.furrow.v1.ProduceRequest;
@@ -38,6 +39,7 @@ import dev.furrow.v1.ProgressResponse;
 import dev.furrow.v1.PullRequest;
 import dev.furrow.v1.QueueBatch;
 import dev.furrow.v1.QueueOffset;
+import dev.furrow.v1.QueueOffsets;
 import dev.furrow.v1.QueueProgress;
 import dev.furrow.v1.ReadRequest;
 import dev.furrow.v1.RedriveRequest;
@@ -93,6 +95,24 @@ final class TestClient implements AutoCloseable {
                         .setQueues(queues)
                         .build())
                 .getId();
+    }
+
+    int createTopic(String name, Duration retention, long retentionBytes) {
+        return admin.createTopic(CreateTopicRequest.newBuilder()
+                        .setName(name)
+                        .setRetention(com.google.protobuf.Duration.newBuilder().setSeconds(retention.toSeconds()))
+                        .setRetentionBytes(retentionBytes)
+                        .build())
+                .getId();
+    }
+
+    /** Of queue 0. */
+    QueueOffsets offsets(int topic) {
+        return broker.getOffsets(OffsetsRequest.newBuilder()
+                        .setCatalog(stamp())
+                        .setTopicId(topic)
+                        .build())
+                .getQueues(0);
     }
 
     int createGroup(String name) {
@@ -315,11 +335,16 @@ final class TestClient implements AutoCloseable {
     /** Every message in a queue. */
     List<Received> read(int topic, int queue) {
         List<Received> all = new ArrayList<>();
-        while (true) {
-            ReadRequest.Builder request = readRequest(topic, all.size());
+        for (long next = 0; ; ) {
+            ReadRequest.Builder request = readRequest(topic, next);
             request.getFromBuilder(0).setQueue(queue);
-            if (!all.addAll(Received.all(broker.read(request.build()).getSlicesList()))) {
+            List<Slice> slices = broker.read(request.build()).getSlicesList();
+            if (slices.isEmpty()) {
                 return all;
+            }
+            for (Slice slice : slices) {
+                all.addAll(slice.getCount() == 0 ? List.of() : Received.all(List.of(slice)));
+                next = slice.getOffset() + slice.getCount();
             }
         }
     }

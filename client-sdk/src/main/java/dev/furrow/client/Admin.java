@@ -7,15 +7,18 @@ import java.util.stream.Stream;
 /** Changes and describes a cluster. Each call blocks, and a failover in the middle of one does no harm. */
 public interface Admin {
     /** Creates a topic with one queue on each shard. */
-    TopicInfo createTopic(String name);
+    default TopicInfo createTopic(String name) {
+        return createTopic(name, TopicSettings.of());
+    }
 
-    TopicInfo createTopic(String name, int queues);
+    default TopicInfo createTopic(String name, int queues) {
+        return createTopic(name, TopicSettings.of().queues(queues));
+    }
 
-    /**
-     * Creates a topic that remembers idempotency keys for a window of 1 second to 30 days, instead of an hour. With 0
-     * {@code queues} it has one on each shard.
-     */
-    TopicInfo createTopic(String name, int queues, Duration idempotencyWindow);
+    TopicInfo createTopic(String name, TopicSettings settings);
+
+    /** Changes a topic's retention, also for the messages that it already has. */
+    TopicInfo updateTopic(String name, TopicSettings settings);
 
     /** In order of name, with the groups' dead-letter topics. */
     List<TopicInfo> topics();

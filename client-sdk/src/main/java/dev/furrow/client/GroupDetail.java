@@ -16,9 +16,16 @@ public record GroupDetail(GroupInfo group, List<Subscription> subscriptions, lon
      * @param consumers the listeners and waiting receives on the shard that has most
      * @param atCap whether new messages wait on some shard, because too many separate ranges are unsettled
      * @param tags with {@code where}, the filter; each is empty when it lets everything pass
+     * @param dropped messages that the topic's retention size removed before the group had acked them
      */
     public record Subscription(
-            String topic, int consumers, boolean atCap, List<Queue> queues, List<String> tags, String where) {
+            String topic,
+            int consumers,
+            boolean atCap,
+            List<Queue> queues,
+            List<String> tags,
+            String where,
+            long dropped) {
         public long ready() {
             return queues.stream().mapToLong(Queue::ready).sum();
         }

@@ -14,6 +14,7 @@ import dev.furrow.client.Producer;
 import dev.furrow.client.PullConsumer;
 import dev.furrow.client.SendException;
 import dev.furrow.client.SendReceipt;
+import dev.furrow.client.TopicSettings;
 import dev.furrow.client.Transaction;
 import dev.furrow.node.TestCluster;
 import dev.furrow.v1.ErrorCode;
@@ -92,7 +93,9 @@ class WritesTest extends OnCluster {
 
     @Test
     void aRepeatedIdempotencyKeyGivesTheOriginal() {
-        assertThat(furrow.admin().createTopic(name, 4, Duration.ofDays(2)).idempotencyWindow())
+        assertThat(furrow.admin()
+                        .createTopic(name, TopicSettings.of().queues(4).idempotencyWindow(Duration.ofDays(2)))
+                        .idempotencyWindow())
                 .isEqualTo(Duration.ofDays(2));
         try (Producer other = furrow.newProducer().build()) {
             for (String key : numbers(8)) {

@@ -34,6 +34,7 @@ public final class Limits {
     public static final Duration LEASE_MAX = Duration.ofHours(12);
     public static final Duration BACKOFF_MAX = Duration.ofHours(1);
     public static final Duration DELAY_MAX = Duration.ofDays(366);
+    public static final Duration RETENTION_MAX = Duration.ofDays(36_500);
     public static final int IDEMPOTENCY_KEY_BYTES = 255;
     public static final int ATTEMPTS_MAX = 1_000_000;
     public static final Duration WAIT_MAX = Duration.ofMinutes(1);

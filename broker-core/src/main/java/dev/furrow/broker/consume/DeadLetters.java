@@ -5,6 +5,7 @@ import dev.furrow.broker.read.Parcel;
 import dev.furrow.broker.read.Shelf;
 import dev.furrow.broker.sequence.View;
 import dev.furrow.broker.state.Marks;
+import dev.furrow.broker.state.Spans;
 import dev.furrow.broker.v1.ControlRecord;
 import dev.furrow.broker.v1.ProgressRecord;
 import dev.furrow.store.log.QueuedBatch;
@@ -29,17 +30,15 @@ final class DeadLetters {
     private static final int ERROR_LENGTH = 1024;
     private static final int RETRY_MILLIS = 1000;
 
-    /** A pinned claim, of which the messages from {@code next} on are yet to be moved. */
+    /** A pinned claim, which shrinks as its messages are moved. */
     private static final class Spent {
         final Claim claim;
         final String error;
         final CompletableFuture<Void> moved = new CompletableFuture<>();
-        long next;
 
         Spent(Claim claim, String error) {
             this.claim = claim;
             this.error = error;
-            next = claim.from;
         }
     }
 
@@ -82,19 +81,24 @@ final class DeadLetters {
             if (parcel.isFull()) {
                 break;
             }
-            if (spent.claim.remaining > 0) {
-                int before = parcel.pieces().size();
-                parcel.add(
-                        context.state().queues(),
-                        spent.claim.queue.queue,
-                        spent.next,
-                        spent.claim.to,
-                        Parcel.Label.NONE);
-                parcel.pieces().subList(before, parcel.pieces().size()).forEach(piece -> owners.put(piece, spent));
-            }
+            int before = parcel.pieces().size();
+            addPinned(spent, parcel);
+            parcel.pieces().subList(before, parcel.pieces().size()).forEach(piece -> owners.put(piece, spent));
         }
         busy = true;
         var unused = context.then(context.courier().scan(shelf -> write(shelf, parcel, owners)), this::append);
+    }
+
+    /** What has been acked meanwhile may be gone from the log. */
+    private void addPinned(Spent spent, Parcel parcel) throws IOException {
+        QueueLeases queue = spent.claim.queue;
+        for (Spans.Span<Claim> span = queue.claims.endingAfter(spent.claim.from);
+                span != null && span.from() < spent.claim.to && !parcel.isFull();
+                span = queue.claims.endingAfter(span.to())) {
+            if (span.value().equals(spent.claim)) {
+                parcel.add(context.state().queues(), queue.queue, span.from(), span.to(), Parcel.Label.NONE);
+            }
+        }
     }
 
     /** Compressed messages may be far larger than their parcel, so this stops at a size of its own. */
@@ -142,8 +146,10 @@ final class DeadLetters {
         ProgressRecord.Builder ack =
                 ProgressRecord.newBuilder().setGroupId(group.getId()).addAllMarks(marks.list());
         return context.sequencer().submit((view, entry) -> {
-            // This shard's copy of the catalog may have the group and not yet its dead-letter queue.
-            boolean known = view.hasQueue(batch.topicId(), batch.queue());
+            // This shard's copy of the catalog may have the group and not yet its dead-letter queue. Then, as
+            // on a full disk, the message is tried again.
+            boolean known = view.hasQueue(batch.topicId(), batch.queue())
+                    && !context.sequencer().isFull();
             if (known) {
                 view.append(batch, entry);
                 View.add(entry, ControlRecord.newBuilder().setProgress(ack));
@@ -155,7 +161,7 @@ final class DeadLetters {
     private void finish(Letter letter, boolean stored) {
         Claim claim = letter.spent.claim;
         QueueLeases queue = claim.queue;
-        letter.spent.next = letter.offset + 1;
+
         if (stored) {
             queue.ackPinned(claim, letter.offset, letter.offset + 1);
             context.meters().deadLettered();

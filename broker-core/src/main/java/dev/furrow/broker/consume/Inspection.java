@@ -4,12 +4,12 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.furrow.api.ApiException;
 import dev.furrow.broker.lead.Context;
-import dev.furrow.broker.read.Courier;
 import dev.furrow.broker.read.Parcel;
 import dev.furrow.broker.read.Query;
 import dev.furrow.broker.read.Shelf;
 import dev.furrow.broker.state.ShardState;
 import dev.furrow.broker.v1.Standing;
+import dev.furrow.store.queue.LogicalQueue;
 import dev.furrow.store.queue.TopicSearch;
 import dev.furrow.v1.ErrorCode;
 import dev.furrow.v1.FindRequest;
@@ -67,8 +67,8 @@ public final class Inspection {
             }
         }
         QueueLeases dead = deadLetters(group);
-        long died = state.queues().ends(group.getDeadLetterTopicId(), context.shard())[context.shard() - 1];
-        return response.setDead(dead == null ? died : died - dead.next + dead.unsettled())
+        LogicalQueue letters = state.queues().queue(group.getDeadLetterTopicId(), context.shard() - 1);
+        return response.setDead(dead == null ? letters.end() - letters.start() : dead.unacked())
                 .build();
     }
 
@@ -76,6 +76,7 @@ public final class Inspection {
         SubscriptionProgress.Builder progress = SubscriptionProgress.newBuilder()
                 .setTopicId(subscription.topic.getId())
                 .setConsumers(subscription.receivers.size())
+                .setDropped(subscription.dropped)
                 .setAtCap(subscription.room() == 0)
                 .setFilter(subscription.filterText);
         for (QueueLeases queue : subscription.queues()) {
@@ -95,7 +96,7 @@ public final class Inspection {
                 .setQueue(queue.queue.number())
                 .setFloor(floor)
                 .setEnd(end)
-                .setReady(queue.unsettled() - queue.claims.count() + end - queue.next)
+                .setReady(queue.unacked() - queue.claims.count())
                 .setLeased(queue.claims.count() - retrying[0])
                 .setRetrying(retrying[0]);
         if (floor < end) {
@@ -121,23 +122,19 @@ public final class Inspection {
                 .toList();
         int limit = request.getLimit() == 0 ? DEFAULT_FOUND : request.getLimit();
         Parcel found = new Parcel(Math.min(limit, MAX_STANDINGS / Math.max(1, groups.size())), Parcel.ANSWER_BYTES);
-        TopicSearch search = state.queues().search(topicId);
+        TopicSearch search = state.search(topicId);
         Map<Group, TopicSearch> deadSearches = new HashMap<>();
-        groups.forEach(group -> deadSearches.put(group, state.queues().search(group.getDeadLetterTopicId())));
+        groups.forEach(group -> deadSearches.put(group, state.search(group.getDeadLetterTopicId())));
         Map<Seen, Long> deadOffsets = new HashMap<>();
         FindResponse.Builder response = FindResponse.newBuilder();
         searches++;
-        CompletableFuture<List<Slice>> slices = context.courier()
-                .scan(shelf -> {
-                    response.setMore(query.run(search, topicId, shelf, found));
-                    for (Group group : found.isEmpty() ? List.<Group>of() : groups) {
-                        findDead(query, group, Objects.requireNonNull(deadSearches.get(group)), shelf, deadOffsets);
-                    }
-                    return found;
-                })
-                .thenCompose(parcel -> context.courier()
-                        .deliver(
-                                parcel, read -> read.stream().map(Courier::copy).toList()));
+        CompletableFuture<List<Slice>> slices = context.courier().scan(shelf -> {
+            response.setMore(query.run(search, topicId, shelf, found));
+            for (Group group : found.isEmpty() ? List.<Group>of() : groups) {
+                findDead(query, group, Objects.requireNonNull(deadSearches.get(group)), shelf, deadOffsets);
+            }
+            return shelf.copies(found);
+        });
         return context.then(slices, read -> {
             searches--;
             List<Slice> sorted = new ArrayList<>(read);

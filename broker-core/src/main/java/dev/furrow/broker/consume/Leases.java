@@ -41,6 +41,8 @@ public final class Leases {
     private final Subscriptions subscriptions;
     private final AtomicWrites writes;
     private final Steering steering;
+    private final Trimmer trimmer;
+    private final Pins pins;
     private final Inspection inspection;
     private final Deque<Receiver> toServe = new ArrayDeque<>();
     private long lastLease;
@@ -57,6 +59,8 @@ public final class Leases {
         subscriptions = new Subscriptions(context, log, deadLetters);
         writes = new AtomicWrites(context, subscriptions);
         steering = new Steering(context, subscriptions);
+        trimmer = new Trimmer(context, subscriptions);
+        pins = new Pins(context, subscriptions);
         inspection = new Inspection(context, subscriptions);
     }
 
@@ -66,6 +70,14 @@ public final class Leases {
 
     public Steering steering() {
         return steering;
+    }
+
+    public Trimmer trimmer() {
+        return trimmer;
+    }
+
+    public Pins pins() {
+        return pins;
     }
 
     public Inspection inspection() {

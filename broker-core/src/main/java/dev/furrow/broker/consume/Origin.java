@@ -8,6 +8,7 @@ import dev.furrow.batch.Headers;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -30,14 +31,25 @@ record Origin(int topicId, int queue, long offset) {
 
     /** A batch of the cursor's message, under its own id, as a dead letter from here. */
     ByteBuffer deadLetter(BatchCursor cursor, String topic, int attempts, String error) {
-        BatchMessage message = cursor.message();
-        Map<String, String> headers = new LinkedHashMap<>(message.headers());
+        Map<String, String> headers = new LinkedHashMap<>(cursor.message().headers());
         headers.put(TOPIC, topic);
         headers.put(TOPIC_ID, Integer.toString(topicId));
         headers.put(QUEUE, Integer.toString(queue));
         headers.put(OFFSET, Long.toString(offset));
         headers.put(ATTEMPTS, Integer.toString(attempts));
         headers.put(ERROR, error);
+        return batch(cursor, headers);
+    }
+
+    /** A batch of the cursor's dead letter as it was before it died. */
+    static ByteBuffer original(BatchCursor deadLetter) {
+        Map<String, String> headers = new LinkedHashMap<>(deadLetter.message().headers());
+        headers.keySet().removeAll(List.of(TOPIC, TOPIC_ID, QUEUE, OFFSET, ATTEMPTS, ERROR));
+        return batch(deadLetter, headers);
+    }
+
+    private static ByteBuffer batch(BatchCursor cursor, Map<String, String> headers) {
+        BatchMessage message = cursor.message();
         byte[] encoded = Headers.encode(headers);
         BatchBuilder batch = new BatchBuilder(cursor.producer(), encoded.length + message.bodyBytes());
         batch.add(cursor.sequence(), utf8(message.key()), utf8(message.tag()), encoded, message.body());

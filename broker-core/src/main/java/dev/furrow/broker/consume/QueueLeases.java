@@ -59,6 +59,9 @@ final class QueueLeases {
     long next;
     private int epoch;
 
+    /** Acked messages that become ready once a redrive has stored them again, unless an ack or a seek comes first. */
+    private @Nullable Spans<Boolean> restoring;
+
     /** What becomes of claimed messages. They are in no state when it is called. */
     interface Change {
         void apply(long from, long to, Standing standing);
@@ -156,18 +159,29 @@ final class QueueLeases {
         reopen(from, to);
     }
 
-    /** Makes an acked message ready again, with no attempt, and says whether it was acked. */
-    boolean revive(long offset) {
+    /** Makes an acked message ready again, with no attempt, and says whether it was acked. An expired one must wait. */
+    boolean revive(long offset, boolean expired) {
         // A dead letter can be read, and so redriven, before the dispatcher has acked its pinned origin.
         Claim claim = claims.get(offset);
         if (claim != null && claim.pinned) {
             drop(offset, offset + 1);
         }
-        boolean acked = offset < next && !isUnsettled(offset);
-        if (acked) {
+        if (offset >= next || isUnsettled(offset) || (restoring != null && restoring.get(offset) != null)) {
+            return false;
+        }
+        if (expired) {
+            restoring = restoring == null ? new Spans<>() : restoring;
+            restoring.put(offset, offset + 1, true);
+        } else {
             reopen(offset, offset + 1);
         }
-        return acked;
+        return true;
+    }
+
+    void onRestored(long offset) {
+        if (restoring != null) {
+            restoring.remove(offset, offset + 1, any -> true, (from, to, any) -> reopen(from, to));
+        }
     }
 
     void ack(long from, long to) {
@@ -310,6 +324,10 @@ final class QueueLeases {
         return ready.count() + claims.count() + (sieve == null ? 0 : sieve.blocked.count());
     }
 
+    long unacked() {
+        return unsettled() + queue.end() - next;
+    }
+
     void mark(long from, long to, @Nullable Standing standing, Marks marks) {
         marks.add(queue.topicId(), queue.number(), from, to, standing);
     }
@@ -329,6 +347,9 @@ final class QueueLeases {
 
     /** Forgets the messages of a range before {@code next}, whatever their state. */
     private void drop(long from, long to) {
+        if (restoring != null) {
+            restoring.remove(from, to);
+        }
         long before = unsettled();
         Spans.Visitor<Object> gone = sieve == null ? (start, end, value) -> {} : sieve::onGone;
         if (sieve != null) {

@@ -54,6 +54,12 @@ final class Subscription {
     @Nullable
     Long pulledNanos;
 
+    /** How many unacked messages the topic's retention size has taken, and when that was last logged. */
+    long dropped;
+
+    @Nullable
+    Long warnedNanos;
+
     private final ProgressLog log;
     private final Sifter sifter = new Sifter(this);
     /** By queue number. Null for the queues of other shards. */
@@ -77,6 +83,7 @@ final class Subscription {
         this.group = group;
         this.topic = topic;
         filterText = stored.filter();
+        dropped = stored.dropped();
         filter = MessageFilter.compile(filterText.getTagsList(), filterText.getSql());
         byNumber = new QueueLeases[topic.getQueues()];
         Placement.queuesOn(topic, context.shard()).forEach(number -> {

@@ -23,6 +23,9 @@ final class Subscriptions {
     /** Each takes a few hundred bytes of the heap. */
     private static final long MAX_SUBSCRIBED_QUEUES = 1_000_000;
 
+    /** The starts of queues that have been decided and are not yet dispatched. The {@link Trimmer} keeps it. */
+    final Map<LogicalQueue, Long> starts = new HashMap<>();
+
     private final Context context;
     private final ShardState state;
     private final ProgressLog log;
@@ -64,6 +67,22 @@ final class Subscriptions {
         return subscription == null ? null : subscription.queue(queue);
     }
 
+    /** Every subscription to a topic, committed or not. */
+    List<Subscription> of(Topic topic) {
+        state.groupsOf(topic.getId()).forEach(groupId -> find(groupId, topic.getId()));
+        return List.copyOf(live.getOrDefault(topic.getId(), Map.of()).values());
+    }
+
+    /** Whether the topic has dead letters that their group has yet to subscribe to, by a redrive or otherwise. */
+    boolean isAwaited(Topic topic) {
+        return topic.getDeadLettersOfGroup() != 0 && find(topic.getDeadLettersOfGroup(), topic.getId()) == null;
+    }
+
+    /** The first offset that a subscription may be moved to. */
+    long start(LogicalQueue queue) {
+        return starts.getOrDefault(queue, queue.start());
+    }
+
     /** The group's subscription, which is logged as starting at a time, with {@code filter}, unless it exists. */
     Subscription findOrStart(Group group, Topic topic, Filter filter, long startMillis) throws IOException {
         Subscription existing = find(group.getId(), topic.getId());
@@ -78,10 +97,10 @@ final class Subscriptions {
                             + " pairs of a group and a queue: delete groups that are no longer used");
         }
         subscribedQueues += queues;
-        Subscription subscription = add(group, topic, new ShardState.Subscribed(filter, Map.of()));
+        Subscription subscription = add(group, topic, new ShardState.Subscribed(filter, 0, Map.of()));
         Marks passedOver = new Marks();
         for (QueueLeases queue : subscription.queues()) {
-            long start = state.queues().offsetAt(queue.queue, startMillis);
+            long start = Math.max(start(queue.queue), state.queues().offsetAt(queue.queue, startMillis));
             if (start > 0) {
                 queue.ack(0, start);
                 queue.mark(0, start, null, passedOver);
@@ -91,11 +110,12 @@ final class Subscriptions {
         return subscription;
     }
 
-    /** Logs a subscription with its filter. */
+    /** Logs a subscription as it is now. */
     void log(Subscription subscription, Marks marks) {
         SubscriptionRecord record = SubscriptionRecord.newBuilder()
                 .setTopicId(subscription.topic.getId())
                 .setFilter(subscription.filterText)
+                .setDropped(subscription.dropped)
                 .build();
         var unused = log.now(subscription.group.getId(), List.of(record), marks);
     }

@@ -7,25 +7,20 @@ import dev.furrow.broker.lead.Timers;
 import dev.furrow.broker.metrics.BrokerMeters;
 import dev.furrow.broker.read.Courier;
 import dev.furrow.broker.replica.Leadership;
+import dev.furrow.broker.retention.Janitor;
 import dev.furrow.broker.sequence.CatalogEdits;
 import dev.furrow.broker.sequence.Sequencer;
 import dev.furrow.broker.sequence.View;
 import dev.furrow.broker.state.Clock;
 import dev.furrow.broker.state.ShardState;
-import dev.furrow.broker.v1.ControlRecord;
-import dev.furrow.broker.v1.HeldBatch;
 import dev.furrow.store.Loop;
 import dev.furrow.store.log.CommitLog;
-import dev.furrow.store.log.IndexItem;
 import dev.furrow.store.queue.Dispatch;
-import dev.furrow.store.queue.LogicalQueue;
-import dev.furrow.v1.Hold;
 import java.io.Closeable;
 import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
@@ -50,6 +45,12 @@ public final class Dispatcher implements Closeable {
         void onChange();
 
         void onFault(Throwable fault);
+
+        /** As {@link Replication#isFull}. */
+        boolean isFull();
+
+        /** As {@link Replication#release}. */
+        CompletableFuture<?> release(long position);
     }
 
     private final int shard;
@@ -60,7 +61,9 @@ public final class Dispatcher implements Closeable {
     private final BrokerMeters meters;
     private final Listener listener;
     private final Loop loop;
-    private final Replay replay = new Replay();
+    private final Replay replay;
+    private final Janitor janitor;
+    private final CommitLog log;
     private final AtomicLong committed;
     private final AtomicReference<@Nullable Leadership> offered = new AtomicReference<>();
 
@@ -77,6 +80,9 @@ public final class Dispatcher implements Closeable {
         this.listener = listener;
         state = new ShardState(dispatch);
         courier = new Courier(log, clock, listener::onFault);
+        this.log = log;
+        replay = new Replay(state, () -> leader, listener::onChange);
+        janitor = new Janitor(log, dispatch, clock, new JanitorHost(), listener::onFault);
         committed = new AtomicLong(dispatch.position());
         checkpointNanos = clock.nanos();
         loop = new Loop("furrow-dispatcher", this::cycle, fault -> {
@@ -88,6 +94,7 @@ public final class Dispatcher implements Closeable {
 
     public void start() {
         loop.start();
+        janitor.start();
     }
 
     public Catalog catalog() {
@@ -151,6 +158,10 @@ public final class Dispatcher implements Closeable {
     }
 
     private long follow() throws IOException {
+        if (dispatch.isRebuilding()) {
+            dispatch.reindex(replay);
+            return 0;
+        }
         Leadership leadership = offered.get();
         long target = committed.get();
         dispatchTo(Math.min(target, dispatch.position() + STEP_BYTES));
@@ -178,7 +189,7 @@ public final class Dispatcher implements Closeable {
     }
 
     private void lead(Leadership leadership) {
-        View view = new View(shard, state, clock);
+        View view = new View(shard, state, clock, listener::isFull);
         Sequencer sequencer = new Sequencer(leadership, view, clock, dispatch::position, listener::onFault);
         if (shard == Placement.CATALOG_SHARD) {
             var unused = sequencer.submit(CatalogEdits.found(randomId()));
@@ -204,7 +215,11 @@ public final class Dispatcher implements Closeable {
 
     /** Returns the nanoseconds until the next checkpoint is due by its age. */
     private long checkpointIfOld() throws IOException {
-        if (!dispatch.hasChangedSinceCheckpoint()) {
+        if (dispatch.isBaseDue() && !dispatch.isWritingCheckpoint()) {
+            checkpoint();
+        }
+        // A full disk is written to only in order to free it.
+        if (!dispatch.hasChangedSinceCheckpoint() || log.isFull()) {
             return Loop.UNTIL_WOKEN;
         }
         long left = CHECKPOINT_NANOS - (clock.nanos() - checkpointNanos);
@@ -215,7 +230,15 @@ public final class Dispatcher implements Closeable {
     }
 
     private void checkpoint() throws IOException {
-        dispatch.checkpoint(state.snapshot());
+        boolean isBase = dispatch.isBaseDue();
+        var unused = dispatch.checkpoint(state.snapshot()).whenComplete((written, failure) -> {
+            if (failure != null) {
+                listener.onFault(failure);
+            } else if (isBase) {
+                janitor.wake();
+            }
+            loop.wake();
+        });
         checkpointNanos = clock.nanos();
     }
 
@@ -228,56 +251,28 @@ public final class Dispatcher implements Closeable {
     public void close() throws IOException {
         loop.close();
         retire();
+        janitor.close();
         courier.close();
         // After a fault the state may reflect half an entry.
-        if (!failed && dispatch.hasChangedSinceCheckpoint()) {
+        if (!failed && dispatch.hasChangedSinceCheckpoint() && !log.isFull()) {
             checkpoint();
         }
     }
 
-    private final class Replay implements Dispatch.Listener {
+    private final class JanitorHost implements Janitor.Host {
         @Override
-        public void onControl(ByteBuffer bytes) {
-            ControlRecord record;
-            try {
-                record = ControlRecord.parseFrom(bytes);
-            } catch (IOException e) {
-                throw new UncheckedIOException(e);
-            }
-            state.apply(record);
-            Leader current = leader;
-            if (current != null) {
-                current.duties.onRecord(record);
-            }
-            if (record.hasCatalog()) {
-                listener.onChange();
-            }
+        public @Nullable Leader leader() {
+            return Dispatcher.this.leader();
         }
 
         @Override
-        public void onHeld(int topicId, int queue, IndexItem item, long dueMillis) {
-            HeldBatch held = HeldBatch.newBuilder()
-                    .setHold(Hold.newBuilder().setNumber(item.offset()).setDueMillis(dueMillis))
-                    .setTopicId(topicId)
-                    .setQueue(queue)
-                    .setPosition(item.position())
-                    .setLength(item.length())
-                    .setWeight(item.weight())
-                    .setTimeMillis(item.timeMillis())
-                    .build();
-            state.holds().add(held);
-            Leader current = leader;
-            if (current != null) {
-                current.duties.onHeld(held);
-            }
+        public boolean isFull() {
+            return listener.isFull();
         }
 
         @Override
-        public void onMessages(LogicalQueue queue) {
-            Leader current = leader;
-            if (current != null) {
-                current.duties.onMessages(queue);
-            }
+        public CompletableFuture<?> release(long position) {
+            return CompletableFuture.allOf(courier.afterRunningTasks(), listener.release(position));
         }
     }
 }

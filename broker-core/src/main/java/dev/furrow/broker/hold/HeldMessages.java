@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.furrow.api.ApiException;
 import dev.furrow.broker.lead.Context;
 import dev.furrow.broker.read.Parcel;
+import dev.furrow.broker.sequence.Sequencer;
 import dev.furrow.broker.sequence.View;
 import dev.furrow.broker.state.Holds;
 import dev.furrow.broker.v1.ControlRecord;
@@ -19,9 +20,7 @@ import dev.furrow.v1.ErrorCode;
 import dev.furrow.v1.Hold;
 import dev.furrow.v1.ResolveRequest;
 import dev.furrow.v1.ResolveResponse;
-import dev.furrow.v1.Slice;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -70,6 +69,10 @@ public final class HeldMessages {
         if (releasing || soonest.equals(NEVER)) {
             return Loop.UNTIL_WOKEN;
         }
+        // Releasing writes each message again, which the reserve is not for.
+        if (context.sequencer().isFull()) {
+            return TimeUnit.MILLISECONDS.toNanos(MAX_SLEEP_MILLIS);
+        }
         long now = context.clock().millis();
         if (soonest.getDueMillis() <= now) {
             releaseDue(now);
@@ -97,6 +100,9 @@ public final class HeldMessages {
         }
         if (context.state().catalog().topic(held.getTopicId()) == null) {
             throw new ApiException(ErrorCode.UNKNOWN_TOPIC, "the message has been deleted with its topic");
+        }
+        if (request.getCommit() && context.sequencer().isFull()) {
+            throw Sequencer.diskFull(context.shard());
         }
         return context.then(end(List.of(held), request.getCommit(), true), ended -> completedFuture(repeat(request)));
     }
@@ -143,14 +149,19 @@ public final class HeldMessages {
     /** The result completes once the holds' end is committed. */
     private CompletableFuture<?> end(List<HeldBatch> batches, boolean release, boolean byClient) {
         Parcel parcel = new Parcel(Long.MAX_VALUE, Long.MAX_VALUE);
-        if (release) {
-            batches.forEach(held -> parcel.add(piece(held)));
+        for (HeldBatch held : batches) {
+            // What a deleted topic held may be gone from the log.
+            if (release && context.state().catalog().topic(held.getTopicId()) != null) {
+                parcel.add(piece(held));
+            }
         }
-        CompletableFuture<?> committed = context.courier()
-                .deliver(
-                        parcel,
-                        slices -> slices.stream().map(HeldMessages::bytes).toList())
-                .thenCompose(bytes -> append(batches, bytes, byClient));
+        CompletableFuture<?> committed = context.courier().copy(parcel).thenCompose(copies -> {
+            Map<Long, QueuedBatch> released = new HashMap<>();
+            for (int i = 0; i < copies.size(); i++) {
+                released.put(parcel.pieces().get(i).offset(), copies.get(i));
+            }
+            return append(batches, released, byClient);
+        });
         CompletableFuture<?> ended = context.then(committed, record -> {
             batches.forEach(held -> deciding.remove(held.getHold().getNumber()));
             return completedFuture(record);
@@ -159,15 +170,14 @@ public final class HeldMessages {
         return ended;
     }
 
-    private CompletableFuture<EndedHolds> append(List<HeldBatch> batches, List<ByteBuffer> released, boolean byClient) {
+    private CompletableFuture<EndedHolds> append(
+            List<HeldBatch> batches, Map<Long, QueuedBatch> released, boolean byClient) {
         return context.sequencer().submit((view, entry) -> {
             EndedHolds.Builder record = EndedHolds.newBuilder();
-            for (int i = 0; i < batches.size(); i++) {
-                HeldBatch held = batches.get(i);
-                Outcome.Builder outcome = Outcome.newBuilder();
-                if (!released.isEmpty() && view.hasQueue(held.getTopicId(), held.getQueue())) {
-                    QueuedBatch batch =
-                            new QueuedBatch(held.getTopicId(), held.getQueue(), 1, held.getWeight(), released.get(i));
+            for (HeldBatch held : batches) {
+                Outcome.Builder outcome = Outcome.newBuilder().setTimeMillis(entry.timeMillis());
+                QueuedBatch batch = released.get(held.getHold().getNumber());
+                if (batch != null && view.hasQueue(held.getTopicId(), held.getQueue())) {
                     outcome.setCommitted(ResolveResponse.newBuilder()
                             .setQueue(held.getQueue())
                             .setOffset(view.append(batch, entry))
@@ -185,10 +195,6 @@ public final class HeldMessages {
         long number = held.getHold().getNumber();
         IndexItem item =
                 new IndexItem(number, 1, held.getPosition(), held.getLength(), held.getWeight(), held.getTimeMillis());
-        return new Parcel.Piece(held.getTopicId(), held.getQueue(), number, 1, item, Parcel.Label.NONE);
-    }
-
-    private static ByteBuffer bytes(Slice slice) {
-        return ByteBuffer.wrap(slice.getBatch().toByteArray());
+        return Parcel.Piece.whole(held.getTopicId(), held.getQueue(), item);
     }
 }

@@ -143,7 +143,10 @@ public final class Transactions {
 
         @Override
         protected void fire() {
-            if (context.state().catalog().topic(held.getTopicId()) == null) {
+            // It may have been carried since.
+            HeldBatch current =
+                    context.state().holds().transaction(held.getHold().getNumber());
+            if (current == null || context.state().catalog().topic(held.getTopicId()) == null) {
                 checks.remove(held.getHold().getNumber());
                 return;
             }
@@ -153,7 +156,7 @@ public final class Transactions {
                 return;
             }
             Parcel parcel = new Parcel(1, 1);
-            parcel.add(HeldMessages.piece(held));
+            parcel.add(HeldMessages.piece(current));
             var unused = context.courier().send(parcel, slices -> {
                 checker.send(CheckBackResponse.newBuilder()
                         .addAllTransactions(open(slices))

@@ -20,6 +20,7 @@ public final class BrokerMeters {
     private final Counter deliveredMessages;
     private final Counter ackedMessages;
     private final Counter deadLetters;
+    private final Counter droppedMessages;
     private final Timer produceTime;
 
     public BrokerMeters(MeterRegistry registry) {
@@ -29,6 +30,8 @@ public final class BrokerMeters {
         deliveredMessages = counter("furrow.delivered.messages", "Messages leased to consumers");
         ackedMessages = counter("furrow.acked.messages", "Messages whose ack was committed");
         deadLetters = counter("furrow.dead.letters", "Messages moved to a dead-letter topic");
+        droppedMessages =
+                counter("furrow.dropped.messages", "Unacked messages that a retention size removed, for each group");
         produceTime = Timer.builder("furrow.produce.duration")
                 .description("From the arrival of a produce request to its commit")
                 .register(registry);
@@ -65,6 +68,10 @@ public final class BrokerMeters {
 
     public void acked(long messages) {
         ackedMessages.increment((double) messages);
+    }
+
+    public void dropped(long messages) {
+        droppedMessages.increment((double) messages);
     }
 
     public void deadLettered() {

@@ -1,14 +1,19 @@
 package dev.furrow.broker.read;
 
+import com.google.common.collect.Sets;
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.furrow.broker.state.Clock;
 import dev.furrow.rpc.Buffers;
 import dev.furrow.store.log.CommitLog;
+import dev.furrow.store.log.QueuedBatch;
 import dev.furrow.v1.Slice;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
@@ -34,6 +39,7 @@ public final class Courier implements AutoCloseable {
     private final Consumer<Throwable> onFault;
     private final ExecutorService cold = pool("furrow-cold-read-%d");
     private final ExecutorService scanners = pool("furrow-scan-%d");
+    private final Set<CompletableFuture<?>> running = Collections.synchronizedSet(Sets.newIdentityHashSet());
     private volatile boolean closed;
 
     public Courier(CommitLog log, Clock clock, Consumer<Throwable> onFault) {
@@ -44,11 +50,26 @@ public final class Courier implements AutoCloseable {
 
     /** Calls {@code sink} on this thread or another. The slices' bytes are valid only during that call. */
     public <T> CompletableFuture<T> deliver(Parcel parcel, Function<List<Slice>, T> sink) {
-        boolean hot = true;
-        for (Parcel.Piece piece : parcel.pieces()) {
-            hot &= log.isHot(piece.batch().position());
-        }
-        return run(hot ? Runnable::run : cold, shelf -> sink.apply(Slicer.slices(parcel.pieces(), shelf)));
+        return read(parcel, shelf -> sink.apply(Slicer.slices(parcel.pieces(), shelf)));
+    }
+
+    /** Copies the whole batch of each piece, to be appended again. */
+    public CompletableFuture<List<QueuedBatch>> copy(Parcel parcel) {
+        return read(parcel, shelf -> {
+            List<QueuedBatch> copies = new ArrayList<>();
+            for (Parcel.Piece piece : parcel.pieces()) {
+                ByteBuffer stored = shelf.checked(piece);
+                ByteBuffer copy =
+                        ByteBuffer.allocate(stored.remaining()).put(stored).flip();
+                copies.add(new QueuedBatch(
+                        piece.topicId(),
+                        piece.queue(),
+                        piece.batch().count(),
+                        piece.batch().weight(),
+                        copy));
+            }
+            return copies;
+        });
     }
 
     public CompletableFuture<?> send(Parcel parcel, Consumer<List<Slice>> sink) {
@@ -62,19 +83,40 @@ public final class Courier implements AutoCloseable {
     public <T> CompletableFuture<T> scan(Task<T> task) {
         return run(scanners, task);
     }
+    /** Completes once the tasks that are on their way have ended, and so no longer use the positions they were given. */
+    public CompletableFuture<?> afterRunningTasks() {
+        return CompletableFuture.allOf(running.toArray(new CompletableFuture<?>[0]));
+    }
+
+    private <T> CompletableFuture<T> read(Parcel parcel, Task<T> task) {
+        for (Parcel.Piece piece : parcel.pieces()) {
+            if (!log.isHot(piece.batch().position())) {
+                return run(cold, task);
+            }
+        }
+        CompletableFuture<T> result = new CompletableFuture<>();
+        run(task, result);
+        return result;
+    }
 
     private <T> CompletableFuture<T> run(Executor executor, Task<T> task) {
         CompletableFuture<T> result = new CompletableFuture<>();
+        running.add(result);
         executor.execute(() -> {
-            try (Shelf shelf = new Shelf(log, checked, clock.nanos())) {
-                if (!closed) {
-                    result.complete(task.run(shelf));
-                }
-            } catch (IOException | RuntimeException | Error e) { // A disk error under a mapping is an InternalError.
-                onFault.accept(e);
-            }
+            run(task, result);
+            running.remove(result);
         });
         return result;
+    }
+
+    private <T> void run(Task<T> task, CompletableFuture<T> result) {
+        try (Shelf shelf = new Shelf(log, checked, clock.nanos())) {
+            if (!closed) {
+                result.complete(task.run(shelf));
+            }
+        } catch (IOException | RuntimeException | Error e) { // A disk error under a mapping is an InternalError.
+            onFault.accept(e);
+        }
     }
 
     /** A slice that outlives the call that it was given to. */

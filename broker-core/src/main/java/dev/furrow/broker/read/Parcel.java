@@ -26,6 +26,11 @@ public final class Parcel {
 
     /** Consecutive messages of one batch. */
     public record Piece(int topicId, int queue, long offset, int count, IndexItem batch, Label label) {
+
+        public static Piece whole(int topicId, int queue, IndexItem batch) {
+            return new Piece(topicId, queue, batch.offset(), batch.count(), batch, Label.NONE);
+        }
+
         public long endOffset() {
             return offset + count;
         }

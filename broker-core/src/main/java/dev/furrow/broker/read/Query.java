@@ -12,6 +12,9 @@ import dev.furrow.store.queue.TopicSearch;
 import dev.furrow.v1.FindRequest;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -49,9 +52,15 @@ public final class Query {
     /** Adds the matches to {@code found}, each as a piece of its own, and says whether there are more than fit. */
     public boolean run(TopicSearch search, int topicId, Shelf shelf, Parcel found) throws IOException {
         boolean[] more = {false};
+        Set<List<Long>> matched = new HashSet<>();
         search.run(summary -> Summaries.mayHold(summary, token), (queue, batch) -> {
             try {
-                more[0] = collect(topicId, queue, batch, shelf, found);
+                List<Long> name = List.of((long) queue, batch.offset());
+                int before = found.pieces().size();
+                more[0] = !matched.contains(name) && collect(topicId, queue, batch, shelf, found);
+                if (found.pieces().size() > before) {
+                    matched.add(name);
+                }
             } catch (IOException e) {
                 throw new UncheckedIOException(e);
             }

@@ -14,8 +14,10 @@ import dev.furrow.v1.OffsetsResponse;
 import dev.furrow.v1.QueueOffset;
 import dev.furrow.v1.QueueOffsets;
 import dev.furrow.v1.ReadRequest;
+import dev.furrow.v1.Slice;
 import dev.furrow.v1.Topic;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -79,7 +81,9 @@ public final class Readers {
             response.addQueues(QueueOffsets.newBuilder()
                     .setQueue(number)
                     .setOffset(state.queues().offsetAt(queue, request.getTimeMillis()))
-                    .setEnd(queue.end()));
+                    .setStart(queue.start())
+                    .setEnd(queue.end())
+                    .setBytes(queue.bytes()));
         }
         return response.build();
     }
@@ -122,6 +126,11 @@ public final class Readers {
         }
 
         boolean tryToAnswer() throws IOException {
+            List<Slice> expired = expired();
+            if (!expired.isEmpty()) {
+                outlet.send(expired);
+                return true;
+            }
             int max = request.getMaxMessages();
             Parcel parcel = new Parcel(max <= 0 ? Long.MAX_VALUE : max, Parcel.ANSWER_BYTES);
             for (QueueOffset from : request.getFromList()) {
@@ -134,6 +143,24 @@ public final class Readers {
                 var unused = courier.send(parcel, outlet::send);
             }
             return !parcel.isEmpty();
+        }
+
+        /** An empty slice at the start of each queue that is asked for from before there. */
+        private List<Slice> expired() {
+            List<Slice> starts = new ArrayList<>();
+            for (QueueOffset from : request.getFromList()) {
+                long start = state.queues()
+                        .queue(request.getTopicId(), from.getQueue())
+                        .start();
+                if (from.getOffset() < start) {
+                    starts.add(Slice.newBuilder()
+                            .setTopicId(request.getTopicId())
+                            .setQueue(from.getQueue())
+                            .setOffset(start)
+                            .build());
+                }
+            }
+            return starts;
         }
 
         void forget() {

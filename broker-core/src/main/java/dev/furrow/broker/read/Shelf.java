@@ -11,6 +11,7 @@ import dev.furrow.store.log.CommitLog;
 import dev.furrow.store.log.Entry;
 import dev.furrow.store.log.IndexItem;
 import dev.furrow.store.log.Segment;
+import dev.furrow.v1.Slice;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -51,6 +52,11 @@ public final class Shelf implements AutoCloseable {
                 }
             }
         }
+    }
+
+    /** Slices that outlive this shelf. */
+    public List<Slice> copies(Parcel parcel) throws IOException {
+        return Slicer.slices(parcel.pieces(), this).stream().map(Courier::copy).toList();
     }
 
     /** An uncompressed batch of the {@code count} messages that these pieces of one batch have. */

@@ -51,6 +51,7 @@ public final class GroupEdits {
                     .setId(topicId)
                     .setName(name + Names.DEAD_LETTER_SUFFIX)
                     .setIdempotencyWindow(TopicEdits.DEFAULT_WINDOW)
+                    .setRetention(TopicEdits.DEFAULT_RETENTION)
                     .setDeadLettersOfGroup(topicId + 1);
             defineOnShards(
                     view,

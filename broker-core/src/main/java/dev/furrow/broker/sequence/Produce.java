@@ -138,6 +138,10 @@ public final class Produce implements Sequencer.Decision<ProduceResponse> {
     }
 
     private void checkRoom(View view, long last) {
+        // The number is not used up, so the requests behind this one are not stored either.
+        if (arrivals.length > 0 && view.isFull.getAsBoolean()) {
+            throw Sequencer.diskFull(view.shard);
+        }
         if (last == 0 && view.sessions.count() >= MAX_SESSIONS) {
             throw new ApiException(ErrorCode.OVERLOADED, "the shard has " + MAX_SESSIONS + " producers, its limit");
         }

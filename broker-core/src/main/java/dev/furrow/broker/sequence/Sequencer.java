@@ -1,6 +1,7 @@
 package dev.furrow.broker.sequence;
 
 import dev.furrow.api.ApiException;
+import dev.furrow.api.Names;
 import dev.furrow.broker.replica.Leadership;
 import dev.furrow.broker.state.Clock;
 import dev.furrow.store.Loop;
@@ -84,6 +85,15 @@ public final class Sequencer implements AutoCloseable {
     /** The answer to whatever was under way when a leadership ended. It may yet take effect. */
     public static ApiException leadershipEnded() {
         return new ApiException(ErrorCode.NOT_LEADER, "the broker has stopped leading its shard");
+    }
+
+    /** Whether the shard is down to its reserve, which is for acks and for freeing space. Any thread may ask. */
+    public boolean isFull() {
+        return view.isFull.getAsBoolean();
+    }
+
+    public static ApiException diskFull(int shard) {
+        return new ApiException(ErrorCode.DISK_FULL, "the disk of " + Names.shard(shard) + " is full");
     }
 
     private long sequence() throws IOException {

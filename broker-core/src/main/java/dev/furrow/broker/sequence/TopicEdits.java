@@ -15,6 +15,7 @@ import dev.furrow.v1.Definition;
 import dev.furrow.v1.DeleteRequest;
 import dev.furrow.v1.ErrorCode;
 import dev.furrow.v1.Topic;
+import dev.furrow.v1.UpdateTopicRequest;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
@@ -24,6 +25,8 @@ import java.util.concurrent.TimeUnit;
 /** The decisions on topics. */
 public final class TopicEdits {
     static final Duration DEFAULT_WINDOW = CatalogEdits.seconds(TimeUnit.HOURS.toSeconds(1));
+
+    static final Duration DEFAULT_RETENTION = CatalogEdits.seconds(TimeUnit.DAYS.toSeconds(7));
 
     private TopicEdits() {}
 
@@ -38,6 +41,8 @@ public final class TopicEdits {
         if (Durations.toMillis(window) < 1000 || Durations.toMillis(window) > TimeUnit.DAYS.toMillis(30)) {
             throw ApiException.invalid("an idempotency window must be from 1s to 30d");
         }
+        Duration retention = request.hasRetention() ? request.getRetention() : DEFAULT_RETENTION;
+        checkRetention(retention, request.getRetentionBytes());
         return (view, entry) -> {
             Topic existing = view.catalog.topic(name);
             if (existing != null) {
@@ -53,11 +58,33 @@ public final class TopicEdits {
                     .setQueues(queues)
                     .addAllShards(shards.subList(0, Math.min(queues, shards.size())))
                     .setToken(request.getToken())
-                    .setIdempotencyWindow(window);
+                    .setIdempotencyWindow(window)
+                    .setRetention(retention)
+                    .setRetentionBytes(request.getRetentionBytes());
             checkRoom(view, topic.build());
             GroupEdits.extendDeadLetterTopics(view, entry, Collections.max(topic.getShardsList()));
             define(view, entry, Definition.newBuilder().setTopic(topic.setId(CatalogEdits.nextId(view))));
             return topic.build();
+        };
+    }
+
+    /** A dead-letter topic may be updated too. */
+    public static Decision<Topic> update(UpdateTopicRequest request) {
+        checkRetention(request.getRetention(), request.getRetentionBytes());
+        return (view, entry) -> {
+            Topic old = view.catalog.topic(request.getName());
+            if (old == null) {
+                throw unknown(request.getName());
+            }
+            Topic topic = old.toBuilder()
+                    .setRetention(request.hasRetention() ? request.getRetention() : old.getRetention())
+                    .setRetentionBytes(
+                            request.hasRetentionBytes() ? request.getRetentionBytes() : old.getRetentionBytes())
+                    .build();
+            if (!topic.equals(old)) {
+                define(view, entry, Definition.newBuilder().setTopic(topic));
+            }
+            return topic;
         };
     }
 
@@ -68,10 +95,21 @@ public final class TopicEdits {
             if (topic != null && CatalogEdits.targets(request, topic.getId())) {
                 define(view, entry, Definition.newBuilder().setDeletedId(topic.getId()));
             } else if (!view.catalog.isDeleted(request.getId())) {
-                throw new ApiException(ErrorCode.UNKNOWN_TOPIC, "no topic " + Names.quote(name));
+                throw unknown(name);
             }
             return Empty.getDefaultInstance();
         };
+    }
+
+    private static ApiException unknown(String name) {
+        return new ApiException(ErrorCode.UNKNOWN_TOPIC, "no topic " + Names.quote(name));
+    }
+
+    private static void checkRetention(Duration retention, long bytes) {
+        long millis = Durations.toMillis(retention);
+        if (millis < 0 || millis > Limits.RETENTION_MAX.toMillis() || bytes < 0) {
+            throw ApiException.invalid("a retention must be from 0s to 36500d, and its size not negative");
+        }
     }
 
     private static String checkName(String name) {

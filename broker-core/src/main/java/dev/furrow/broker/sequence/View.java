@@ -27,6 +27,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -55,6 +56,7 @@ public final class View {
     private record KeyName(int topicId, String key) {}
 
     final int shard;
+    final BooleanSupplier isFull;
     final Catalog catalog = new Catalog();
     final Sessions sessions = new Sessions();
 
@@ -76,7 +78,8 @@ public final class View {
     private long nowNanos;
 
     /** Call it on the dispatcher's thread, when everything in the log has been dispatched. */
-    public View(int shard, ShardState state, Clock clock) {
+    public View(int shard, ShardState state, Clock clock, BooleanSupplier isFull) {
+        this.isFull = isFull;
         this.shard = shard;
         timeMillis = state.timeMillis();
         holds = state.holds();

@@ -29,6 +29,7 @@ import dev.furrow.v1.RedriveResponse;
 import dev.furrow.v1.SeekRequest;
 import dev.furrow.v1.Topic;
 import dev.furrow.v1.UpdateGroupRequest;
+import dev.furrow.v1.UpdateTopicRequest;
 import io.grpc.stub.StreamObserver;
 import java.util.Collection;
 import java.util.concurrent.CompletableFuture;
@@ -51,6 +52,11 @@ public final class AdminService extends AdminGrpc.AdminImplBase {
     @Override
     public void createTopic(CreateTopicRequest request, StreamObserver<Topic> response) {
         onCatalog(request, response, () -> TopicEdits.create(request, knownShards.get()));
+    }
+
+    @Override
+    public void updateTopic(UpdateTopicRequest request, StreamObserver<Topic> response) {
+        onCatalog(request, response, () -> TopicEdits.update(request));
     }
 
     @Override

@@ -34,6 +34,7 @@ import dev.furrow.v1.Subscribe;
 import dev.furrow.v1.WriteRequest;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.stub.StreamObserver;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 
 /** Serves {@code furrow.v1.Broker}. */
@@ -112,8 +113,10 @@ public final class BrokerService implements BrokerGrpc.AsyncService {
         writes.open(request, response, call -> {
             long arrived = clock.nanos();
             Produce sends = new Produce(request.getSends());
-            var unused = call.leader
-                    .submit(duties -> duties.leases().writes().write(request, sends))
+            CompletableFuture<ProduceResponse> decided =
+                    call.leader.submit(duties -> duties.leases().writes().write(request, sends));
+            var unused = ProduceStream.explained(
+                            call.leader, decided, meters, request.getSends().getBatchesCount())
                     .whenComplete((result, error) -> {
                         call.answer(result, error);
                         meters.stored(

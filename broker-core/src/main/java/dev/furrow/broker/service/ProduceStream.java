@@ -1,9 +1,12 @@
 package dev.furrow.broker.service;
 
+import com.google.common.base.Throwables;
+import dev.furrow.api.ApiException;
 import dev.furrow.broker.dispatch.Leader;
 import dev.furrow.broker.metrics.BrokerMeters;
 import dev.furrow.broker.sequence.Produce;
 import dev.furrow.broker.state.Clock;
+import dev.furrow.v1.ErrorCode;
 import dev.furrow.v1.ProduceRequest;
 import dev.furrow.v1.ProduceResponse;
 import dev.furrow.v1.Refusal;
@@ -28,7 +31,10 @@ final class ProduceStream extends RequestStream<ProduceRequest, ProduceResponse>
     CompletableFuture<?> handle(ProduceRequest request) {
         long arrived = clock.nanos();
         Produce produce = new Produce(request);
-        previous = call.leader.sequencer().submit(produce).thenAcceptBoth(previous, (response, earlier) -> {
+        CompletableFuture<ProduceResponse> decided =
+                explained(call.leader, call.leader.sequencer().submit(produce), meters, request.getBatchesCount());
+        // Of two failures the earlier wins, since it is the cause of the later.
+        previous = previous.thenAcceptBoth(decided, (earlier, response) -> {
             call.send(response);
             meters.stored(produce.storedMessages(), produce.storedBytes(), clock.nanos() - arrived);
             for (Refusal refusal : response.getRefusalsList()) {
@@ -36,5 +42,18 @@ final class ProduceStream extends RequestStream<ProduceRequest, ProduceResponse>
             }
         });
         return previous;
+    }
+
+    /** Has a refusal for a full disk say what holds the space. */
+    static CompletableFuture<ProduceResponse> explained(
+            Leader leader, CompletableFuture<ProduceResponse> decided, BrokerMeters meters, int batches) {
+        return decided.exceptionallyCompose(error -> {
+            if (!(Throwables.getRootCause(error) instanceof ApiException full && full.code() == ErrorCode.DISK_FULL)) {
+                return decided;
+            }
+            meters.refused(ErrorCode.DISK_FULL, batches);
+            return leader.submit(duties ->
+                    CompletableFuture.failedFuture(duties.leases().pins().explain(full)));
+        });
     }
 }

@@ -1,12 +1,16 @@
 package dev.furrow.broker.state;
 
+import com.google.protobuf.ByteString;
 import dev.furrow.broker.v1.EndedHold;
 import dev.furrow.broker.v1.HeldBatch;
 import dev.furrow.broker.v1.Outcome;
 import dev.furrow.broker.v1.Snapshot;
 import dev.furrow.store.queue.Table;
 import dev.furrow.v1.Hold;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.util.Collection;
 import java.util.NavigableMap;
@@ -14,6 +18,7 @@ import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.longlong.Roaring64NavigableMap;
 
 /**
  * The batches that are stored but have no offsets yet. Transactions, which are few and short-lived, are in memory.
@@ -27,7 +32,14 @@ public final class Holds {
     private static final byte TIMER = 'T';
     private static final byte OUTCOME = 'O';
 
+    /** How long an outcome is worth keeping in the log. */
+    public static final long OUTCOME_MILLIS = TimeUnit.DAYS.toMillis(2);
+
     private final Table table;
+
+    /** A rebuild may find a held batch and not the record that ended it, so the base says which still count. */
+    private final Roaring64NavigableMap pending;
+
     private final NavigableMap<Long, HeldBatch> transactions = new TreeMap<>();
     private volatile int transactionCount;
     private long lastNumber;
@@ -35,7 +47,10 @@ public final class Holds {
 
     Holds(Table table, Snapshot snapshot) {
         this.table = table;
-        snapshot.getTransactionsList().forEach(this::add);
+        pending = decode(snapshot.getPendingHolds());
+        snapshot.getTransactionsList()
+                .forEach(held -> transactions.put(held.getHold().getNumber(), held));
+        transactionCount = transactions.size();
         lastNumber = snapshot.getLastHoldNumber();
     }
 
@@ -54,6 +69,10 @@ public final class Holds {
 
     public Collection<HeldBatch> transactionsAfter(long number) {
         return transactions.tailMap(number, false).values();
+    }
+
+    public @Nullable HeldBatch transaction(long number) {
+        return transactions.get(number);
     }
 
     /** Null unless it is still held. */
@@ -81,27 +100,57 @@ public final class Holds {
         return null;
     }
 
-    public void add(HeldBatch held) {
-        lastNumber = held.getHold().getNumber();
+    public boolean isPending(long number) {
+        return pending.contains(number);
+    }
+
+    /** Takes from {@code numbers} those that have ended, and says how many are left. */
+    public long keepPending(Roaring64NavigableMap numbers) {
+        numbers.and(pending);
+        return numbers.getLongCardinality();
+    }
+
+    /** Says whether the batch is new. Otherwise it is a copy, which counts if the hold has not ended. */
+    public boolean add(HeldBatch held) {
+        long number = held.getHold().getNumber();
+        boolean isNew = number > lastNumber;
+        if (isNew) {
+            lastNumber = number;
+            pending.addLong(number);
+        } else if (!isPending(number)) {
+            return false;
+        }
         if (isTransaction(held.getHold())) {
-            transactions.put(lastNumber, held);
+            transactions.merge(
+                    number,
+                    held,
+                    (old, copy) ->
+                            old.toBuilder().setPosition(copy.getPosition()).build());
             transactionCount = transactions.size();
         } else {
             table.put(timerKey(held.getHold()), held.toByteArray());
         }
+        return isNew;
     }
 
-    void end(EndedHold ended, long timeMillis) {
+    void end(EndedHold ended) {
         Hold hold = ended.getHold();
+        pending.removeLong(hold.getNumber());
         if (isTransaction(hold)) {
             transactions.remove(hold.getNumber());
             transactionCount = transactions.size();
         } else {
             table.delete(timerKey(hold));
         }
+        remember(ended);
+    }
+
+    void remember(EndedHold ended) {
         if (ended.hasOutcome()) {
-            long day = day(timeMillis);
-            table.put(key(OUTCOME, day, hold.getNumber()), ended.getOutcome().toByteArray());
+            long day = day(ended.getOutcome().getTimeMillis());
+            table.put(
+                    key(OUTCOME, day, ended.getHold().getNumber()),
+                    ended.getOutcome().toByteArray());
             if (day > Math.max(1, prunedDay)) {
                 prunedDay = day;
                 table.deleteRange(key(OUTCOME, 0, 0), key(OUTCOME, day - 1, 0));
@@ -111,12 +160,42 @@ public final class Holds {
 
     /** The topic's timers are not sorted by topic, so each goes when it falls due and finds its topic gone. */
     void dropTopic(int topicId) {
-        transactions.values().removeIf(held -> held.getTopicId() == topicId);
+        transactions.forEach((number, held) -> {
+            if (held.getTopicId() == topicId) {
+                pending.removeLong(number);
+            }
+        });
+        transactions.keySet().removeIf(number -> !isPending(number));
         transactionCount = transactions.size();
     }
 
     void describe(Snapshot.Builder snapshot) {
-        snapshot.setLastHoldNumber(lastNumber).addAllTransactions(transactions.values());
+        snapshot.setLastHoldNumber(lastNumber)
+                .addAllTransactions(transactions.values())
+                .setPendingHolds(encode(pending));
+    }
+
+    public static ByteString encode(Roaring64NavigableMap numbers) {
+        ByteString.Output bytes = ByteString.newOutput();
+        try {
+            numbers.runOptimize();
+            numbers.serializePortable(new DataOutputStream(bytes));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return bytes.toByteString();
+    }
+
+    public static Roaring64NavigableMap decode(ByteString bytes) {
+        Roaring64NavigableMap numbers = new Roaring64NavigableMap();
+        try {
+            if (!bytes.isEmpty()) {
+                numbers.deserializePortable(new DataInputStream(bytes.newInput()));
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return numbers;
     }
 
     private static long day(long timeMillis) {

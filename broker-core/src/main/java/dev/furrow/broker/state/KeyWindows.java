@@ -46,8 +46,8 @@ public final class KeyWindows {
         table.put(
                 key(topic.getId(), period, used.getKey()),
                 used.toBuilder().clearKey().build().toByteArray());
-        Long pruned = prunedPeriods.put(topic.getId(), period);
-        if (period > 1 && (pruned == null || pruned < period)) {
+        if (period > prunedPeriods.getOrDefault(topic.getId(), 1L)) {
+            prunedPeriods.put(topic.getId(), period);
             table.deleteRange(key(topic.getId(), 0, ""), key(topic.getId(), period - 1, ""));
         }
     }

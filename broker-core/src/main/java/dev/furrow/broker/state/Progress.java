@@ -25,6 +25,12 @@ public final class Progress {
         return next;
     }
 
+    /** The first offset at or after {@code offset} that is neither new nor acked, or the largest value. */
+    long firstUnsettled(long offset) {
+        Spans.Span<Standing> span = unsettled.endingAfter(offset);
+        return span == null ? Long.MAX_VALUE : Math.max(offset, span.from());
+    }
+
     public void forEachUnsettled(Spans.Visitor<Standing> visitor) {
         unsettled.forEach(0, next, visitor);
     }

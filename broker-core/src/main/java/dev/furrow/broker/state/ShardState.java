@@ -3,17 +3,23 @@ package dev.furrow.broker.state;
 import com.google.protobuf.InvalidProtocolBufferException;
 import dev.furrow.api.Catalog;
 import dev.furrow.broker.v1.ControlRecord;
+import dev.furrow.broker.v1.Freed;
 import dev.furrow.broker.v1.IdempotencyKey;
 import dev.furrow.broker.v1.Mark;
 import dev.furrow.broker.v1.ProgressRecord;
 import dev.furrow.broker.v1.Snapshot;
 import dev.furrow.broker.v1.SubscriptionRecord;
+import dev.furrow.broker.v1.Trim;
 import dev.furrow.store.queue.Dispatch;
+import dev.furrow.store.queue.LogicalQueue;
 import dev.furrow.store.queue.LogicalQueues;
+import dev.furrow.store.queue.TopicSearch;
 import dev.furrow.v1.CatalogChanges;
 import dev.furrow.v1.Definition;
 import dev.furrow.v1.Filter;
 import dev.furrow.v1.Topic;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
@@ -26,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ShardState {
     /** A subscription as the log has it. A queue without progress has had no delivery. */
-    public record Subscribed(Filter filter, Map<Integer, Progress> byQueue) {}
+    public record Subscribed(Filter filter, long dropped, Map<Integer, Progress> byQueue) {}
 
     private final Dispatch dispatch;
     private final Catalog catalog = new Catalog();
@@ -94,15 +100,65 @@ public final class ShardState {
         return subscriptions.getOrDefault(groupId, Map.of()).get(topicId);
     }
 
+    public TopicSearch search(int topicId) {
+        return queues().search(topicId, dispatch.freed());
+    }
+
+    /** Whether any of these messages is retained, or has been redriven since it expired and is not yet acked. */
+    public boolean isNeeded(int topicId, int number, long from, long to) {
+        return catalog.topic(topicId) != null
+                && (to > queues().queue(topicId, number).start() || firstUnsettled(topicId, number, from) < to);
+    }
+
+    private long firstUnsettled(int topicId, int number, long offset) {
+        long first = Long.MAX_VALUE;
+        for (Map<Integer, Subscribed> topics : subscriptions.values()) {
+            Subscribed subscribed = topics.get(topicId);
+            Progress progress = subscribed == null ? null : subscribed.byQueue.get(number);
+            first = progress == null ? first : Math.min(first, progress.firstUnsettled(offset));
+        }
+        return first;
+    }
+
+    public static ControlRecord parse(ByteBuffer record) {
+        try {
+            return ControlRecord.parseFrom(record);
+        } catch (InvalidProtocolBufferException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Takes from a record before the base what a {@link #snapshot} leaves out. */
+    public void reindex(ControlRecord record) {
+        record.getKeys().getKeysList().forEach(this::apply);
+        record.getEnded().getHoldsList().forEach(holds::remember);
+    }
+
     public void apply(ControlRecord record) {
         switch (record.getKindCase()) {
             case PRODUCED -> sessions.apply(record.getProduced());
             case EXPIRED -> sessions.expire(record.getExpired().getSessionsList());
             case CATALOG -> apply(record.getCatalog());
             case PROGRESS -> apply(record.getProgress());
-            case ENDED -> record.getEnded().getHoldsList().forEach(ended -> holds.end(ended, timeMillis()));
+            case ENDED -> record.getEnded().getHoldsList().forEach(holds::end);
             case KEYS -> record.getKeys().getKeysList().forEach(this::apply);
+            case TRIMMED -> record.getTrimmed().getTrimsList().forEach(this::apply);
+            case FREED -> apply(record.getFreed());
             case KIND_NOT_SET -> throw new IllegalStateException("a later version of Furrow wrote a record of the log");
+        }
+    }
+
+    private void apply(Trim trim) {
+        if (catalog.topic(trim.getTopicId()) != null) {
+            LogicalQueue queue = queues().queue(trim.getTopicId(), trim.getQueue());
+            long redriven = queue.hasCarried() ? firstUnsettled(trim.getTopicId(), trim.getQueue(), 0) : Long.MAX_VALUE;
+            queues().trim(queue, trim.getStart(), trim.getBytes(), Math.min(redriven, trim.getStart()));
+        }
+    }
+
+    private void apply(Freed freed) {
+        for (int i = 0; i < freed.getBoundsCount(); i += 2) {
+            dispatch.free(freed.getBounds(i), freed.getBounds(i + 1));
         }
     }
 
@@ -136,8 +192,10 @@ public final class ShardState {
             if (catalog.topic(subscription.getTopicId()) != null) {
                 topics.compute(
                         subscription.getTopicId(),
-                        (id, old) ->
-                                new Subscribed(subscription.getFilter(), old == null ? new HashMap<>() : old.byQueue));
+                        (id, old) -> new Subscribed(
+                                subscription.getFilter(),
+                                subscription.getDropped(),
+                                old == null ? new HashMap<>() : old.byQueue));
             }
         }
         for (Mark mark : record.getMarksList()) {
@@ -160,8 +218,10 @@ public final class ShardState {
             Marks marks = new Marks();
             ProgressRecord.Builder record = ProgressRecord.newBuilder().setGroupId(groupId);
             topics.forEach((topicId, subscribed) -> {
-                record.addSubscriptions(
-                        SubscriptionRecord.newBuilder().setTopicId(topicId).setFilter(subscribed.filter));
+                record.addSubscriptions(SubscriptionRecord.newBuilder()
+                        .setTopicId(topicId)
+                        .setFilter(subscribed.filter)
+                        .setDropped(subscribed.dropped));
                 subscribed.byQueue.forEach((queue, progress) -> progress.describe(topicId, queue, marks));
             });
             snapshot.addRecords(ControlRecord.newBuilder().setProgress(record.addAllMarks(marks.list())));

@@ -43,7 +43,7 @@ final class GroupViews {
         GroupInfo group = detail.group();
         Terminal.print("Group " + group.name() + ": " + settings(group));
         Terminal.print(Terminal.count(detail.dead(), "dead letter") + " in " + group.deadLetterTopic() + "\n");
-        Table table = new Table("TOPIC", "CONSUMERS", "READY", "LEASED", "RETRYING", "OLDEST", "FILTER", "");
+        Table table = new Table("TOPIC", "CONSUMERS", "READY", "LEASED", "RETRYING", "DROPPED", "OLDEST", "FILTER", "");
         for (GroupDetail.Subscription each : detail.subscriptions()) {
             table.row(
                     each.topic(),
@@ -51,6 +51,7 @@ final class GroupViews {
                     each.ready(),
                     each.leased(),
                     each.retrying(),
+                    each.dropped(),
                     each.oldestAge().map(Times::age).orElse("-"),
                     filter(each),
                     each.atCap() ? "paused: too many unsettled messages" : "");
@@ -96,6 +97,7 @@ final class GroupViews {
                 .put("ready", subscription.ready())
                 .put("leased", subscription.leased())
                 .put("retrying", subscription.retrying())
+                .put("dropped", subscription.dropped())
                 .put(
                         "oldest_age_millis",
                         subscription.oldestAge().map(Duration::toMillis).orElse(null))

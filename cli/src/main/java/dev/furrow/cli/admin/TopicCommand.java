@@ -10,6 +10,7 @@ import dev.furrow.cli.shell.Terminal;
 import dev.furrow.client.Furrow;
 import dev.furrow.client.TopicDetail;
 import dev.furrow.client.TopicInfo;
+import dev.furrow.client.TopicSettings;
 import dev.furrow.node.settings.Units;
 import java.io.IOException;
 import java.time.Duration;
@@ -21,7 +22,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /** {@code furrow topic}. */
-@Command(description = "Create, list, show and delete topics.", synopsisSubcommandLabel = "COMMAND")
+@Command(description = "Create, list, show, update and delete topics.", synopsisSubcommandLabel = "COMMAND")
 public final class TopicCommand {
     @Command(name = "create", description = "Create a topic. A send never does.")
     void create(
@@ -35,21 +36,38 @@ public final class TopicCommand {
                             description = "How long it remembers an idempotency key. Fixed for good. Default: 1h.")
                     @Nullable
                     Duration window,
+            @Mixin Retention retention,
             @Mixin Connection connection)
             throws IOException {
         if (queues != null) {
             Options.requireRange("--queues", queues, 1, Limits.QUEUES_PER_TOPIC);
         }
         try (Furrow furrow = connection.connect()) {
-            TopicInfo topic = window != null
-                    ? furrow.admin().createTopic(name, queues == null ? 0 : queues, window)
-                    : queues != null
-                            ? furrow.admin().createTopic(name, queues)
-                            : furrow.admin().createTopic(name);
+            TopicInfo topic = furrow.admin()
+                    .createTopic(name, new TopicSettings(queues, window, retention.time, retention.bytes()));
             if (connection.json()) {
                 json(topic).print();
             } else {
                 Terminal.note("Created topic " + name + " with " + Terminal.count(topic.queues(), "queue") + ".");
+            }
+        }
+    }
+
+    @Command(name = "update", description = "Change a topic's retention, also for the messages that it has.")
+    void update(
+            @Parameters(paramLabel = "NAME", description = "The topic.") String name,
+            @Mixin Retention retention,
+            @Mixin Connection connection)
+            throws IOException {
+        TopicSettings settings = new TopicSettings(null, null, retention.time, retention.bytes());
+        Options.require(
+                !settings.equals(TopicSettings.of()), "nothing to change: give --retention or --retention-size");
+        try (Furrow furrow = connection.connect()) {
+            TopicInfo topic = furrow.admin().updateTopic(name, settings);
+            if (connection.json()) {
+                json(topic).print();
+            } else {
+                Terminal.note("Topic " + name + " now has retention " + retention(topic) + ".");
             }
         }
     }
@@ -71,8 +89,9 @@ public final class TopicCommand {
             } else if (namesOnly) {
                 topics.forEach(topic -> Terminal.print(topic.name()));
             } else {
-                Table table = new Table("TOPIC", "QUEUES", "SHARDS");
-                topics.forEach(topic -> table.row(topic.name(), topic.queues(), String.join(",", shards(topic))));
+                Table table = new Table("TOPIC", "QUEUES", "SHARDS", "RETENTION");
+                topics.forEach(topic ->
+                        table.row(topic.name(), topic.queues(), String.join(",", shards(topic)), retention(topic)));
                 table.print("There are no topics. Create one with 'furrow topic create NAME'.");
             }
         }
@@ -86,20 +105,24 @@ public final class TopicCommand {
             if (connection.json()) {
                 json(detail.topic())
                         .put("messages", detail.messages())
+                        .put("bytes", detail.bytes())
                         .put(
                                 "by_queue",
                                 detail.queues().stream().map(TopicCommand::json).toList())
                         .print();
                 return;
             }
-            Terminal.print("Topic %s: %s in %s, idempotency window %s\n"
+            Terminal.print("Topic %s: %s in %s, retention %s, idempotency window %s\n"
                     .formatted(
                             name,
                             Terminal.count(detail.messages(), "message"),
                             Terminal.count(detail.topic().queues(), "queue"),
+                            retention(detail.topic()),
                             Units.format(detail.topic().idempotencyWindow())));
-            Table table = new Table("QUEUE", "SHARD", "NEXT OFFSET");
-            detail.queues().forEach(queue -> table.row(queue.queue(), Names.shard(queue.shard()), queue.end()));
+            Table table = new Table("QUEUE", "SHARD", "FIRST OFFSET", "NEXT OFFSET", "BYTES");
+            detail.queues()
+                    .forEach(queue -> table.row(
+                            queue.queue(), Names.shard(queue.shard()), queue.start(), queue.end(), queue.bytes()));
             table.print();
         }
     }
@@ -124,6 +147,11 @@ public final class TopicCommand {
         }
     }
 
+    private static String retention(TopicInfo topic) {
+        return Units.format(topic.retention())
+                + (topic.retentionBytes() == 0 ? "" : " up to " + Units.formatSize(topic.retentionBytes()));
+    }
+
     private static List<String> shards(TopicInfo topic) {
         return topic.shards().stream().sorted().map(Names::shard).toList();
     }
@@ -134,6 +162,8 @@ public final class TopicCommand {
                 .put("queues", topic.queues())
                 .put("shards", shards(topic))
                 .put("idempotency_window", Units.format(topic.idempotencyWindow()))
+                .put("retention", Units.format(topic.retention()))
+                .put("retention_bytes", topic.retentionBytes() == 0 ? null : topic.retentionBytes())
                 .put("dead_letters", topic.deadLetters());
     }
 
@@ -141,6 +171,34 @@ public final class TopicCommand {
         return new Json()
                 .put("queue", queue.queue())
                 .put("shard", Names.shard(queue.shard()))
-                .put("end", queue.end());
+                .put("start", queue.start())
+                .put("end", queue.end())
+                .put("bytes", queue.bytes());
+    }
+
+    static final class Retention {
+        @Option(
+                names = "--retention",
+                paramLabel = "D",
+                description = "Keep messages this long, and until every group has acked them. Default: 7d.")
+        @Nullable
+        Duration time;
+
+        @Option(
+                names = "--retention-size",
+                paramLabel = "S",
+                description = "Drop the oldest messages, acked or not, above this size. Default: none.")
+        @Nullable
+        String size;
+
+        @Nullable
+        Long bytes() {
+            if (size == null) {
+                return null;
+            }
+            long bytes = size.equals("none") ? 0 : Units.size(size);
+            Options.require(bytes > 0 || size.equals("none"), "--retention-size must be above 0B, or none");
+            return bytes;
+        }
     }
 }

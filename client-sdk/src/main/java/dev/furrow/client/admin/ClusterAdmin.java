@@ -3,7 +3,6 @@ package dev.furrow.client.admin;
 import static dev.furrow.client.admin.Definitions.info;
 
 import dev.furrow.api.Catalog;
-import dev.furrow.api.Limits;
 import dev.furrow.api.Placement;
 import dev.furrow.client.Admin;
 import dev.furrow.client.ClusterStatus;
@@ -16,6 +15,7 @@ import dev.furrow.client.GroupSettings;
 import dev.furrow.client.OpenTransaction;
 import dev.furrow.client.TopicDetail;
 import dev.furrow.client.TopicInfo;
+import dev.furrow.client.TopicSettings;
 import dev.furrow.client.cluster.Checks;
 import dev.furrow.client.cluster.Cluster;
 import dev.furrow.client.cluster.Directory;
@@ -29,8 +29,8 @@ import dev.furrow.v1.FindRequest;
 import dev.furrow.v1.Group;
 import dev.furrow.v1.Topic;
 import dev.furrow.v1.UpdateGroupRequest;
+import dev.furrow.v1.UpdateTopicRequest;
 import io.grpc.MethodDescriptor;
-import java.time.Duration;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.stream.Stream;
@@ -46,32 +46,20 @@ public final class ClusterAdmin implements Admin {
     }
 
     @Override
-    public TopicInfo createTopic(String name) {
-        return create(CreateTopicRequest.newBuilder(), name);
-    }
-
-    @Override
-    public TopicInfo createTopic(String name, int queues) {
-        return create(withQueues(queues), name);
-    }
-
-    @Override
-    public TopicInfo createTopic(String name, int queues, Duration idempotencyWindow) {
-        Checks.within("an idempotency window", idempotencyWindow, Duration.ofSeconds(1), Duration.ofDays(30));
-        CreateTopicRequest.Builder request = queues == 0 ? CreateTopicRequest.newBuilder() : withQueues(queues);
-        return create(request.setIdempotencyWindow(Definitions.duration(idempotencyWindow)), name);
-    }
-
-    private static CreateTopicRequest.Builder withQueues(int queues) {
-        Checks.require(
-                queues >= 1 && queues <= Limits.QUEUES_PER_TOPIC,
-                "a topic must have from 1 to " + Limits.QUEUES_PER_TOPIC + " queues");
-        return CreateTopicRequest.newBuilder().setQueues(queues);
-    }
-
-    private TopicInfo create(CreateTopicRequest.Builder request, String name) {
+    public TopicInfo createTopic(String name, TopicSettings settings) {
+        CreateTopicRequest.Builder request = Definitions.creation(settings);
         request.setName(Checks.name("topic", name)).setToken(Cluster.newId());
         return info(change(AdminGrpc.getCreateTopicMethod(), request.build()));
+    }
+
+    @Override
+    public TopicInfo updateTopic(String name, TopicSettings settings) {
+        Checks.require(
+                settings.queues() == null && settings.idempotencyWindow() == null,
+                "a topic's queues and idempotency window are fixed at its creation");
+        UpdateTopicRequest.Builder request = Definitions.update(settings);
+        request.setName(lookup.currentTopic(name).value().getName());
+        return info(change(AdminGrpc.getUpdateTopicMethod(), request.build()));
     }
 
     @Override
@@ -90,7 +78,11 @@ public final class ClusterAdmin implements Admin {
                 info(topic),
                 Offsets.at(cluster, found, Offsets.shardsOf(topic), Long.MAX_VALUE).stream()
                         .map(queue -> new TopicDetail.Queue(
-                                queue.getQueue(), Placement.shardOf(topic, queue.getQueue()), queue.getEnd()))
+                                queue.getQueue(),
+                                Placement.shardOf(topic, queue.getQueue()),
+                                queue.getStart(),
+                                queue.getEnd(),
+                                queue.getBytes()))
                         .toList());
     }
 

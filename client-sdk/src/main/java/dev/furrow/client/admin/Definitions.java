@@ -5,10 +5,13 @@ import dev.furrow.client.GroupInfo;
 import dev.furrow.client.GroupSettings;
 import dev.furrow.client.Ordering;
 import dev.furrow.client.TopicInfo;
+import dev.furrow.client.TopicSettings;
 import dev.furrow.client.cluster.Checks;
+import dev.furrow.v1.CreateTopicRequest;
 import dev.furrow.v1.Group;
 import dev.furrow.v1.Topic;
 import dev.furrow.v1.UpdateGroupRequest;
+import dev.furrow.v1.UpdateTopicRequest;
 import java.time.Duration;
 import java.util.List;
 
@@ -22,6 +25,8 @@ final class Definitions {
                 topic.getQueues(),
                 List.copyOf(topic.getShardsList()),
                 duration(topic.getIdempotencyWindow()),
+                duration(topic.getRetention()),
+                topic.getRetentionBytes(),
                 topic.getDeadLettersOfGroup() != 0);
     }
 
@@ -33,6 +38,42 @@ final class Definitions {
         };
         return new GroupInfo(
                 group.getName(), duration(group.getBackoff()), ordering, group.getMaxAttempts(), group.getPaused());
+    }
+
+    /** Checks the settings that are given. */
+    static CreateTopicRequest.Builder creation(TopicSettings settings) {
+        UpdateTopicRequest.Builder given = update(settings);
+        CreateTopicRequest.Builder request =
+                CreateTopicRequest.newBuilder().setRetentionBytes(given.getRetentionBytes());
+        if (given.hasRetention()) {
+            request.setRetention(given.getRetention());
+        }
+        if (settings.queues() != null) {
+            int queues = settings.queues();
+            Checks.require(
+                    queues >= 1 && queues <= Limits.QUEUES_PER_TOPIC,
+                    "a topic must have from 1 to " + Limits.QUEUES_PER_TOPIC + " queues");
+            request.setQueues(queues);
+        }
+        if (settings.idempotencyWindow() != null) {
+            Checks.within(
+                    "an idempotency window", settings.idempotencyWindow(), Duration.ofSeconds(1), Duration.ofDays(30));
+            request.setIdempotencyWindow(duration(settings.idempotencyWindow()));
+        }
+        return request;
+    }
+
+    static UpdateTopicRequest.Builder update(TopicSettings settings) {
+        UpdateTopicRequest.Builder request = UpdateTopicRequest.newBuilder();
+        if (settings.retention() != null) {
+            Checks.within("a retention", settings.retention(), Duration.ZERO, Limits.RETENTION_MAX);
+            request.setRetention(duration(settings.retention()));
+        }
+        if (settings.retentionBytes() != null) {
+            Checks.require(settings.retentionBytes() >= 0, "a retention size cannot be negative");
+            request.setRetentionBytes(settings.retentionBytes());
+        }
+        return request;
     }
 
     /** Checks the settings that are given. */

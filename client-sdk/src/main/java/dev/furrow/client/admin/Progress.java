@@ -70,6 +70,7 @@ final class Progress {
                                         : Optional.empty()))
                         .toList(),
                 List.copyOf(shards.get(0).getFilter().getTagsList()),
-                shards.get(0).getFilter().getSql());
+                shards.get(0).getFilter().getSql(),
+                shards.stream().mapToLong(SubscriptionProgress::getDropped).sum());
     }
 }

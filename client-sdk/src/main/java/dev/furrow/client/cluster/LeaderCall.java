@@ -3,7 +3,6 @@ package dev.furrow.client.cluster;
 import static java.util.Objects.requireNonNull;
 
 import dev.furrow.client.FurrowException;
-import dev.furrow.v1.ErrorCode;
 import io.grpc.MethodDescriptor;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -60,7 +59,7 @@ final class LeaderCall<Q, R> implements Link.Events<Q, R> {
         if (result.isDone()) {
             return;
         }
-        if (cause.isRetriable() && cause.code() != ErrorCode.SESSION_EXPIRED) {
+        if (cause.isPassing()) {
             lastFailure = cause;
             current = cluster.open(shard, method, this, ++failures);
         } else {

@@ -231,8 +231,8 @@ final class ShardSender implements Link.Events<ProduceRequest, ProduceResponse> 
                 return;
             }
             boolean expired = cause.code() == ErrorCode.SESSION_EXPIRED;
-            // These two turn the whole session away, so what was written only on this link is not stored.
-            if (expired || cause.code() == ErrorCode.WRONG_CLUSTER) {
+            // These turn the whole session away, so what was written only on this link is not stored.
+            if (expired || cause.code() == ErrorCode.WRONG_CLUSTER || cause.code() == ErrorCode.DISK_FULL) {
                 written.forEach(request -> request.writes--);
             }
             while (!written.isEmpty()) {
@@ -240,7 +240,7 @@ final class ShardSender implements Link.Events<ProduceRequest, ProduceResponse> 
             }
             if (expired && unwritten.stream().allMatch(request -> request.writes == 0)) {
                 startSession();
-            } else if (expired || !cause.isRetriable()) {
+            } else if (!cause.isPassing()) {
                 abort(cause);
                 return;
             }

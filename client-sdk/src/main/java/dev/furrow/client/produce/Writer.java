@@ -141,7 +141,7 @@ public final class Writer {
         private void failed(Write write, Session session, FurrowException cause, int sent) {
             busy--;
             boolean expired = cause.code() == ErrorCode.SESSION_EXPIRED;
-            boolean timedOut = cause.isRetriable() && !expired;
+            boolean timedOut = cause.isPassing();
             // A refusal speaks for the last try alone.
             int doubtful = timedOut || cause.code() == ErrorCode.INTERNAL ? sent : sent - 1;
             if (doubtful > 0) {

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * entry:          | crc32c:4 | length:4 | version:4 | previous crc32c:4 | position:8 | term:8 | time:8 | records |
  * batch record:   | 1 | length:4 | topic id:4 | queue:4 | offset:8 | count:2 | weight:4 | batch |
  * held record:    | 3 | length:4 | topic id:4 | queue:4 | number:8 | count:2 | weight:4 | batch | due:8 |
+ * carried record: | 4 | length:4 | topic id:4 | queue:4 | offset:8 | count:2 | weight:4 | batch | time:8 |
  * control record: | 2 | length:4 | bytes that only the broker reads |
  * </pre>
  *
@@ -31,6 +32,7 @@ public final class Entry {
     private static final byte BATCH = 1;
     private static final byte CONTROL = 2;
     private static final byte HELD = 3;
+    private static final byte CARRIED = 4;
 
     private static final int LENGTH_AT = 4;
     private static final int VERSION_AT = 8;
@@ -49,6 +51,9 @@ public final class Entry {
     /** Takes the records of an entry, in order. */
     public interface Visitor {
         void batch(int topicId, int queue, IndexItem item);
+
+        /** A later copy of a batch, with the time at which that was stored. */
+        void carried(int topicId, int queue, IndexItem item);
 
         /** A batch that has no offsets yet. Its number stands where the offset would. */
         void held(int topicId, int queue, IndexItem item, long dueMillis);
@@ -118,12 +123,20 @@ public final class Entry {
             length = entry.getInt(at + RECORD_LENGTH_AT);
             switch (entry.get(at)) {
                 case BATCH ->
-                    visitor.batch(entry.getInt(at + TOPIC_AT), entry.getInt(at + QUEUE_AT), item(entry, at, length));
+                    visitor.batch(
+                            entry.getInt(at + TOPIC_AT),
+                            entry.getInt(at + QUEUE_AT),
+                            item(entry, at, length, timeMillis(entry)));
+                case CARRIED ->
+                    visitor.carried(
+                            entry.getInt(at + TOPIC_AT),
+                            entry.getInt(at + QUEUE_AT),
+                            item(entry, at, length - DUE_BYTES, entry.getLong(at + length - DUE_BYTES)));
                 case HELD ->
                     visitor.held(
                             entry.getInt(at + TOPIC_AT),
                             entry.getInt(at + QUEUE_AT),
-                            item(entry, at, length - DUE_BYTES),
+                            item(entry, at, length - DUE_BYTES, timeMillis(entry)),
                             entry.getLong(at + length - DUE_BYTES));
                 case CONTROL -> visitor.control(entry.slice(at + CONTROL_HEADER_BYTES, length - CONTROL_HEADER_BYTES));
                 default -> throw new IllegalStateException("unknown record at position " + (ref.position() + at));
@@ -131,19 +144,19 @@ public final class Entry {
         }
     }
 
-    private static IndexItem item(ByteBuffer entry, int at, int length) {
+    private static IndexItem item(ByteBuffer entry, int at, int length, long timeMillis) {
         return new IndexItem(
                 entry.getLong(at + OFFSET_AT),
                 entry.getChar(at + COUNT_AT),
                 entry.getLong(POSITION_AT) + at,
                 length,
                 entry.getInt(at + WEIGHT_AT),
-                timeMillis(entry));
+                timeMillis);
     }
 
     /** Whether {@code record} is the batch that an index says it is. */
     public static boolean isBatch(ByteBuffer record, int topicId, int queue, long offset) {
-        return (record.get(0) == BATCH || record.get(0) == HELD)
+        return (record.get(0) == BATCH || record.get(0) == HELD || record.get(0) == CARRIED)
                 && record.getInt(TOPIC_AT) == topicId
                 && record.getInt(QUEUE_AT) == queue
                 && record.getLong(OFFSET_AT) == offset;
@@ -154,8 +167,16 @@ public final class Entry {
     }
 
     static void putHeld(ByteBuffer out, QueuedBatch batch, long number, long dueMillis) {
-        putBatch(out.put(HELD).putInt(BATCH_HEADER_BYTES + batch.bytes().remaining() + DUE_BYTES), number, batch);
-        out.putLong(dueMillis);
+        putTimed(out.put(HELD), batch, number, dueMillis);
+    }
+
+    static void putCarried(ByteBuffer out, QueuedBatch batch, long offset, long timeMillis) {
+        putTimed(out.put(CARRIED), batch, offset, timeMillis);
+    }
+
+    private static void putTimed(ByteBuffer out, QueuedBatch batch, long offset, long millis) {
+        putBatch(out.putInt(BATCH_HEADER_BYTES + batch.bytes().remaining() + DUE_BYTES), offset, batch);
+        out.putLong(millis);
     }
 
     private static void putBatch(ByteBuffer out, long offset, QueuedBatch batch) {

@@ -27,6 +27,11 @@ public final class EntryDraft {
         length += Entry.BATCH_HEADER_BYTES + batch.bytes().remaining() + Entry.DUE_BYTES;
     }
 
+    public void addCarried(QueuedBatch batch, long offset, long storedMillis) {
+        parts.add(out -> Entry.putCarried(out, batch, offset, storedMillis));
+        length += Entry.BATCH_HEADER_BYTES + batch.bytes().remaining() + Entry.DUE_BYTES;
+    }
+
     public void addControl(byte[] record) {
         parts.add(out -> Entry.putControl(out, ByteBuffer.wrap(record)));
         length += Entry.CONTROL_HEADER_BYTES + record.length;

@@ -48,6 +48,10 @@ final class IndexPage {
         return words[0];
     }
 
+    long offset(int index) {
+        return words[index * WORDS];
+    }
+
     long endOffset() {
         return item(size - 1).endOffset();
     }

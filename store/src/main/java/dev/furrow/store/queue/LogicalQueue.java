@@ -5,14 +5,21 @@ import org.jspecify.annotations.Nullable;
 /**
  * One queue of a topic. Only the dispatching thread may use it.
  *
- * <p>Invariant: its index is the pages in RocksDB, then {@code sealed}, then {@code open}, without a gap up to {@code
- * end}. A queue that has been idle for two checkpoints has neither.
+ * <p>Invariant: its index is the pages in RocksDB, then {@code sealed}, then {@code open}. With its carried batches that
+ * leaves no gap from {@code start} to {@code end}. A queue that has been idle for two checkpoints has no page in memory.
  */
 public final class LogicalQueue {
     private final int topicId;
     private final int number;
 
+    long start;
     long end;
+    long bytes;
+
+    /** Its carried batches lie between these offsets. */
+    long carriedStart;
+
+    long carriedEnd;
     /** The items since the last checkpoint. */
     @Nullable
     IndexPage open;
@@ -38,6 +45,21 @@ public final class LogicalQueue {
 
     public int number() {
         return number;
+    }
+
+    /** The first offset that retention has left. */
+    public long start() {
+        return start;
+    }
+
+    /** The length of the records from the start on. */
+    public long bytes() {
+        return bytes;
+    }
+
+    /** Only a carried batch can be read before the start. */
+    public boolean hasCarried() {
+        return carriedEnd > 0;
     }
 
     /** The offset that the next message will get. */

@@ -3,6 +3,7 @@ package dev.furrow.store.queue;
 import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.base.Preconditions.checkState;
 
+import com.google.common.collect.RangeSet;
 import dev.furrow.store.log.IndexItem;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -19,7 +20,10 @@ public final class LogicalQueues {
 
     private static final int QUEUES_WITH_RECENT_PAGES = 1024;
 
+    private static final int QUEUE_BYTES = 2 * Integer.BYTES + 5 * Long.BYTES;
+
     private final StateCache cache;
+    private final CarriedIndex carried;
     /** By topic id and queue number. A queue that was never used or asked for is null. */
     private final Map<Integer, LogicalQueue[]> topics = new HashMap<>();
 
@@ -27,13 +31,23 @@ public final class LogicalQueues {
     private List<LogicalQueue> withSealedPage = List.of();
     private List<Integer> droppedTopics = new ArrayList<>();
     private final List<LogicalQueue> withRecentPage = new ArrayList<>();
+
+    /** The queues that were trimmed since the last checkpoint, and where each started then. */
+    private final Map<LogicalQueue, Long> trimmed = new HashMap<>();
+
     private int openItems;
 
-    /** Restores the queues from what {@link #encodeEnds} gave. */
-    LogicalQueues(StateCache cache, ByteBuffer ends) {
+    /** Restores the queues from what {@link #encode} gave. */
+    LogicalQueues(StateCache cache, CarriedIndex carried, ByteBuffer in) {
         this.cache = cache;
-        while (ends.hasRemaining()) {
-            queue(ends.getInt(), ends.getInt()).end = ends.getLong();
+        this.carried = carried;
+        while (in.hasRemaining()) {
+            LogicalQueue queue = queue(in.getInt(), in.getInt());
+            queue.start = in.getLong();
+            queue.end = in.getLong();
+            queue.bytes = in.getLong();
+            queue.carriedStart = in.getLong();
+            queue.carriedEnd = in.getLong();
         }
     }
 
@@ -57,17 +71,46 @@ public final class LogicalQueues {
         return ends;
     }
 
+    /** The queues of a topic that retention has left a message in. */
+    public List<LogicalQueue> withMessages(int topicId) {
+        return Arrays.stream(topics.getOrDefault(topicId, NO_QUEUES))
+                .filter(queue -> queue != null && queue.start < queue.end)
+                .toList();
+    }
+
     /** Visits the batches from the one that holds {@code offset}, until the queue ends or the visitor says false. */
     public void scan(LogicalQueue queue, long offset, Predicate<IndexItem> visitor) throws IOException {
         for (long next = offset; next < queue.end; ) {
-            IndexPage page = page(queue, next);
-            for (int index = page.find(next); index < page.size(); index++) {
-                IndexItem item = page.item(index);
+            IndexPage moved = carried.from(queue, next);
+            long firstMoved = moved == null ? Long.MAX_VALUE : moved.firstOffset();
+            boolean isMoved = moved != null && firstMoved <= next;
+            IndexPage page = moved != null && isMoved ? moved : page(queue, next);
+            int index = isMoved ? 0 : page.find(next);
+            do {
+                IndexItem item = page.item(index++);
+                checkState(item.endOffset() > next, "the index of queue %s lacks offset %s", queue.number(), next);
                 if (!visitor.test(item)) {
                     return;
                 }
                 next = item.endOffset();
-            }
+            } while (index < page.size() && page.offset(index) == next && (isMoved || next < firstMoved));
+        }
+    }
+
+    /** Whether the index leads to this very copy of a batch. */
+    public boolean isLatest(LogicalQueue queue, IndexItem item) throws IOException {
+        IndexItem moved = carried.endingAt(queue, item.endOffset());
+        return moved == null ? item.endOffset() > queue.start : moved.position() == item.position();
+    }
+
+    /** Drops the batches before {@code start}, apart from carried ones that end after {@code firstNeeded}. */
+    public void trim(LogicalQueue queue, long start, long bytes, long firstNeeded) {
+        checkState(queue.start <= start && start <= queue.end, "trim to %s of %s to %s", start, queue.start, queue.end);
+        trimmed.putIfAbsent(queue, queue.start);
+        queue.start = start;
+        queue.bytes -= bytes;
+        if (queue.hasCarried()) {
+            carried.dropBefore(queue, firstNeeded);
         }
     }
 
@@ -76,8 +119,8 @@ public final class LogicalQueues {
         if (timeMillis == Long.MAX_VALUE) {
             return queue.end;
         }
-        long low = 0;
-        long high = timeMillis <= 0 ? 0 : queue.end;
+        long low = queue.start;
+        long high = timeMillis <= 0 ? low : queue.end;
         while (low < high) {
             long middle = (low + high) >>> 1;
             IndexItem item = item(queue, middle);
@@ -92,13 +135,14 @@ public final class LogicalQueues {
 
     /** The batch that holds {@code offset}. */
     public IndexItem item(LogicalQueue queue, long offset) throws IOException {
-        IndexPage page = page(queue, offset);
-        return page.item(page.find(offset));
+        List<IndexItem> found = new ArrayList<>(1);
+        scan(queue, offset, item -> !found.add(item));
+        return found.get(0);
     }
 
     /** A topic's index as it is now, for another thread to search. */
-    public TopicSearch search(int topicId) {
-        TopicSearch search = new TopicSearch(cache, topicId);
+    public TopicSearch search(int topicId, RangeSet<Long> freed) {
+        TopicSearch search = new TopicSearch(cache, carried, topicId, freed);
         for (LogicalQueue queue : topics.getOrDefault(topicId, NO_QUEUES)) {
             if (queue != null && queue.end > 0) {
                 search.add(queue);
@@ -110,6 +154,7 @@ public final class LogicalQueues {
     public void dropTopic(int topicId) {
         if (topics.remove(topicId) != null) {
             droppedTopics.add(topicId);
+            carried.dropTopic(topicId);
         }
     }
 
@@ -121,6 +166,24 @@ public final class LogicalQueues {
                 item.position(),
                 item.offset(),
                 queue.end);
+        add(queue, item);
+        queue.end = item.endOffset();
+        queue.bytes += item.length();
+        return queue;
+    }
+
+    /** Indexes a batch from before the base, which has the queues' bounds, unless it is gone. */
+    void reindex(int topicId, int number, IndexItem item) {
+        if (topics.containsKey(topicId) && item.endOffset() > queue(topicId, number).start) {
+            add(queue(topicId, number), item);
+        }
+    }
+
+    void move(int topicId, int number, IndexItem item) {
+        carried.put(queue(topicId, number), item);
+    }
+
+    private void add(LogicalQueue queue, IndexItem item) {
         IndexPage page = queue.open;
         if (page == null) {
             page = new IndexPage();
@@ -128,9 +191,7 @@ public final class LogicalQueues {
             withOpenPage.add(queue);
         }
         page.add(item);
-        queue.end = item.endOffset();
         openItems++;
-        return queue;
     }
 
     int openItems() {
@@ -143,13 +204,17 @@ public final class LogicalQueues {
         List<StateCache.QueuePage> pages = new ArrayList<>(withOpenPage.size());
         for (LogicalQueue queue : withOpenPage) {
             IndexPage page = queue.open;
-            if (page != null) {
-                pages.add(new StateCache.QueuePage(queue.topicId(), queue.number(), page));
+            if (page != null && page.endOffset() > queue.start && topics.containsKey(queue.topicId())) {
+                pages.add(new StateCache.QueuePage(queue.topicId(), queue.number(), page, page.find(queue.start)));
             }
             queue.sealed = page;
             queue.open = null;
         }
-        StateCache.IndexChanges changes = new StateCache.IndexChanges(pages, droppedTopics);
+        List<StateCache.QueueTrim> trims = new ArrayList<>(trimmed.size());
+        trimmed.forEach((queue, from) ->
+                trims.add(new StateCache.QueueTrim(queue.topicId(), queue.number(), from, queue.start)));
+        trimmed.clear();
+        StateCache.IndexChanges changes = new StateCache.IndexChanges(pages, trims, droppedTopics);
         withSealedPage = withOpenPage;
         withOpenPage = new ArrayList<>();
         droppedTopics = new ArrayList<>();
@@ -157,20 +222,25 @@ public final class LogicalQueues {
         return changes;
     }
 
-    /** {@code | topic id:4 | queue:4 | end:8 |} for each queue that has messages. */
-    ByteBuffer encodeEnds() {
+    /** {@code | topic id:4 | queue:4 | start:8 | end:8 | bytes:8 | carried start:8 | carried end:8 |} for each used queue. */
+    ByteBuffer encode() {
         List<LogicalQueue> used = topics.values().stream()
                 .flatMap(Arrays::stream)
                 .filter(queue -> queue != null && queue.end > 0)
                 .toList();
-        ByteBuffer ends = ByteBuffer.allocate(used.size() * (2 * Integer.BYTES + Long.BYTES));
-        used.forEach(
-                queue -> ends.putInt(queue.topicId()).putInt(queue.number()).putLong(queue.end));
-        return ends.flip();
+        ByteBuffer out = ByteBuffer.allocate(used.size() * QUEUE_BYTES);
+        for (LogicalQueue queue : used) {
+            out.putInt(queue.topicId())
+                    .putInt(queue.number())
+                    .putLong(queue.start)
+                    .putLong(queue.end);
+            out.putLong(queue.bytes).putLong(queue.carriedStart).putLong(queue.carriedEnd);
+        }
+        return out.flip();
     }
 
     private IndexPage page(LogicalQueue queue, long offset) throws IOException {
-        checkArgument(offset >= 0 && offset < queue.end, "offset %s of a queue that ends at %s", offset, queue.end);
+        checkArgument(offset >= queue.start, "offset %s of a queue that starts at %s", offset, queue.start);
         if (queue.open != null && offset >= queue.open.firstOffset()) {
             return queue.open;
         }

@@ -39,9 +39,10 @@ import org.slf4j.LoggerFactory;
  * | 2 | topic id:4 | queue:4 | last offset:8 |  the {@link Summarizer}'s summary of that page
  * | 3 |                                        the last entry that changed the {@link Table}
  * | 4 | key |                                  a row of that table
+ * | 5 | from:8 | to:8 |                        one of the {@link Notes}
  * </pre>
  *
- * <p>Invariant: the pages are exactly those up to the checkpoint, since both are written in one batch. Nothing here is
+ * <p>Invariant: the pages are exactly those up to the checkpoint, since both are written in one batch. Only a base is
  * synced: after a power cut RocksDB comes back at an earlier batch, and the log supplies the rest.
  */
 final class StateCache implements Closeable {
@@ -51,14 +52,23 @@ final class StateCache implements Closeable {
     private static final byte SUMMARY = 2;
     private static final byte[] TABLE_ENTRY_KEY = {3};
     static final byte ROW = 4;
+    static final byte NOTE = 5;
     private static final int QUEUE_AT = 5;
     private static final int ITEMS_PER_PAGE = 128;
     /** Left in the folder when a read finds damage, so that the next start rebuilds it. */
     private static final String DAMAGED_FILE = "damaged";
 
-    record QueuePage(int topicId, int queue, IndexPage page) {}
+    /** The items before the index {@code first} have been trimmed. */
+    record QueuePage(int topicId, int queue, IndexPage page, int first) {
+        QueuePage(int topicId, int queue, IndexPage page) {
+            this(topicId, queue, page, 0);
+        }
+    }
 
-    record IndexChanges(List<QueuePage> pages, List<Integer> droppedTopics) {}
+    /** The pages whose last offset is in this range go. */
+    record QueueTrim(int topicId, int queue, long from, long to) {}
+
+    record IndexChanges(List<QueuePage> pages, List<QueueTrim> trims, List<Integer> droppedTopics) {}
 
     private final Path folder;
     private final BloomFilter bloom = new BloomFilter();
@@ -123,9 +133,16 @@ final class StateCache implements Closeable {
         if (Files.exists(folder.resolve(DAMAGED_FILE))) {
             throw new DamageException(folder, "a read of it failed before this start");
         }
-        byte[] tableEntry = get(TABLE_ENTRY_KEY);
-        if (!log.holds(checkpoint().entry())
-                || (tableEntry != null && !log.holds(EntryRef.getFrom(ByteBuffer.wrap(tableEntry))))) {
+        EntryRef checkpointed = checkpoint().entry();
+        if (checkpointed.equals(EntryRef.NONE)) {
+            return;
+        }
+        if (checkpointed.end() < log.baseEntry().end()) {
+            throw new IOException(folder + " is older than the log's base");
+        }
+        byte[] encoded = get(TABLE_ENTRY_KEY);
+        EntryRef tabled = encoded == null ? checkpointed : EntryRef.getFrom(ByteBuffer.wrap(encoded));
+        if (!log.holds(checkpointed) || (tabled.end() > checkpointed.end() && !log.holds(tabled))) {
             throw new IOException(folder + " reflects an entry that the log does not hold");
         }
     }
@@ -135,7 +152,7 @@ final class StateCache implements Closeable {
         if (encoded != null && Checkpoint.isReadable(encoded)) {
             return Checkpoint.decode(encoded);
         }
-        if (encoded != null || !scan(new byte[] {PAGE}, new byte[] {SUMMARY}, (key, value) -> false)) {
+        if (encoded != null || !scan(new byte[] {PAGE}, new byte[] {NOTE + 1}, (key, value) -> false)) {
             throw new IOException(folder + " has no checkpoint that this version reads");
         }
         return Checkpoint.empty();
@@ -197,10 +214,14 @@ final class StateCache implements Closeable {
         void addTo(WriteBatch batch) throws IOException, RocksDBException;
     }
 
-    void write(Checkpoint checkpoint, IndexChanges changes, Summarizer summarizer) throws IOException {
+    /** A rebuild writes pages with no checkpoint, so that it starts afresh if it is cut short. */
+    void write(IndexChanges changes, byte @Nullable [] checkpoint, Summarizer summarizer) throws IOException {
         write(batch -> {
+            for (QueueTrim trim : changes.trims) {
+                drop(trim, batch);
+            }
             for (QueuePage sealed : changes.pages) {
-                for (int from = 0; from < sealed.page.size(); from += ITEMS_PER_PAGE) {
+                for (int from = sealed.first; from < sealed.page.size(); from += ITEMS_PER_PAGE) {
                     int to = Math.min(from + ITEMS_PER_PAGE, sealed.page.size());
                     long last = sealed.page.item(to - 1).endOffset() - 1;
                     batch.put(key(PAGE, sealed.topicId, sealed.queue, last), sealed.page.encode(from, to));
@@ -213,8 +234,36 @@ final class StateCache implements Closeable {
                 batch.deleteRange(key(PAGE, topicId, 0, 0), key(PAGE, topicId + 1, 0, 0));
                 batch.deleteRange(key(SUMMARY, topicId, 0, 0), key(SUMMARY, topicId + 1, 0, 0));
             }
-            batch.put(CHECKPOINT_KEY, checkpoint.encode());
+            if (checkpoint != null) {
+                batch.put(CHECKPOINT_KEY, checkpoint);
+            }
         });
+    }
+
+    /** Page by page, since deleting a range of each queue at each checkpoint would slow every read. */
+    private void drop(QueueTrim trim, WriteBatch batch) throws IOException, RocksDBException {
+        List<byte[]> keys = new ArrayList<>();
+        scan(
+                key(PAGE, trim.topicId, trim.queue, trim.from),
+                key(PAGE, trim.topicId, trim.queue, trim.to),
+                (key, page) -> keys.add(key));
+        for (byte[] key : keys) {
+            batch.delete(key);
+            key[0] = SUMMARY;
+            batch.delete(key);
+        }
+    }
+
+    void sync() throws IOException {
+        try {
+            database.syncWal();
+        } catch (RocksDBException e) {
+            throw cannotWrite(e);
+        }
+    }
+
+    private IOException cannotWrite(RocksDBException e) {
+        return new IOException("cannot write to " + folder + ": " + e.getMessage(), e);
     }
 
     /** Writes the changes that {@code entry} made to the table. */
@@ -229,12 +278,12 @@ final class StateCache implements Closeable {
         });
     }
 
-    private void write(Edit edit) throws IOException {
+    void write(Edit edit) throws IOException {
         try (WriteBatch batch = new WriteBatch()) {
             edit.addTo(batch);
             database.write(unsynced, batch);
         } catch (RocksDBException e) {
-            throw new IOException("cannot write to " + folder + ": " + e.getMessage(), e);
+            throw cannotWrite(e);
         }
     }
 
@@ -243,7 +292,7 @@ final class StateCache implements Closeable {
         return new DamageException(folder, what + "; the next start rebuilds it from the log");
     }
 
-    private static byte[] key(byte kind, int topicId, int queue, long offset) {
+    static byte[] key(byte kind, int topicId, int queue, long offset) {
         return ByteBuffer.allocate(QUEUE_AT + Integer.BYTES + Long.BYTES)
                 .put(kind)
                 .putInt(topicId)

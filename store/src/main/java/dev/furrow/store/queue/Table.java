@@ -43,9 +43,10 @@ public final class Table {
         return cache.get(row(key));
     }
 
-    /** Visits the rows from {@code from} up to {@code to}, in unsigned order of their keys. */
-    public void scan(byte[] from, byte[] to, Visitor visitor) throws IOException {
-        cache.scan(row(from), row(to), (key, value) -> visitor.visit(Arrays.copyOfRange(key, 1, key.length), value));
+    /** Visits the rows from {@code from} up to {@code to}, in unsigned order, and says whether it got to the end. */
+    public boolean scan(byte[] from, byte[] to, Visitor visitor) throws IOException {
+        return cache.scan(
+                row(from), row(to), (key, value) -> visitor.visit(Arrays.copyOfRange(key, 1, key.length), value));
     }
 
     void commit(EntryRef entry) throws IOException {

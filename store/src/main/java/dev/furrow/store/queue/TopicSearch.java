@@ -1,5 +1,6 @@
 package dev.furrow.store.queue;
 
+import com.google.common.collect.RangeSet;
 import dev.furrow.store.log.IndexItem;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -12,18 +13,24 @@ import java.util.function.Predicate;
 /** A topic's index at one moment. Any one thread may search it. */
 public final class TopicSearch {
     private final StateCache cache;
+    private final CarriedIndex carried;
     private final int topicId;
+    private final RangeSet<Long> freed;
+    private final Map<Integer, Long> starts = new HashMap<>();
     /** The pages that were in memory, which have no summary yet. */
     private final List<StateCache.QueuePage> recent = new ArrayList<>();
     /** By queue, the offset from which RocksDB has nothing to add, though it may have pages by now. */
     private final Map<Integer, Long> storedEnds = new HashMap<>();
 
-    TopicSearch(StateCache cache, int topicId) {
+    TopicSearch(StateCache cache, CarriedIndex carried, int topicId, RangeSet<Long> freed) {
+        this.carried = carried;
+        this.freed = freed;
         this.cache = cache;
         this.topicId = topicId;
     }
 
     void add(LogicalQueue queue) {
+        starts.put(queue.number(), queue.start);
         storedEnds.put(queue.number(), queue.end);
         if (queue.sealed != null) {
             addRecent(queue.number(), queue.sealed);
@@ -34,11 +41,16 @@ public final class TopicSearch {
     }
 
     /**
-     * Visits, with its queue, each batch that no summary rules out, until the visitor says false. Each queue's batches
-     * come in order.
+     * Visits, with its queue, each batch that no summary rules out, until the visitor says false. A batch that has
+     * been carried may come twice.
      */
-    public void run(Predicate<byte[]> summary, BiPredicate<Integer, IndexItem> visitor) throws IOException {
-        if (!cache.searchPages(topicId, summary, page -> !isStored(page) || visit(page, visitor))) {
+    public void run(Predicate<byte[]> summary, BiPredicate<Integer, IndexItem> kept) throws IOException {
+        BiPredicate<Integer, IndexItem> visitor =
+                (queue, item) -> item.endOffset() <= starts.getOrDefault(queue, Long.MAX_VALUE)
+                        || freed.contains(item.position())
+                        || kept.test(queue, item);
+        if (!carried.search(topicId, visitor)
+                || !cache.searchPages(topicId, summary, page -> !isStored(page) || visit(page, visitor))) {
             return;
         }
         for (StateCache.QueuePage page : recent) {

@@ -32,6 +32,14 @@ class DispatchTest {
         public void onControl(ByteBuffer record) {}
 
         @Override
+        public void onKeptControl(ByteBuffer record) {}
+
+        @Override
+        public boolean isNeeded(int topicId, int queue, long from, long to) {
+            return true;
+        }
+
+        @Override
         public void onMessages(LogicalQueue queue) {}
 
         @Override
@@ -66,7 +74,7 @@ class DispatchTest {
     void findsEveryOffsetAndTimeInMemoryAndOnDisk() throws IOException {
         try (Dispatch dispatch = open(state)) {
             for (int round = 0; round < 4; round++) {
-                dispatch.checkpoint(new byte[0]);
+                var unused = dispatch.checkpoint(new byte[0]);
                 append(500);
                 catchUp(dispatch);
             }
@@ -134,7 +142,7 @@ class DispatchTest {
         append(500);
         try (Dispatch dispatch = open(state)) {
             catchUp(dispatch);
-            dispatch.checkpoint(brokerState);
+            var unused = dispatch.checkpoint(brokerState);
             return dispatch.position();
         }
     }
@@ -173,7 +181,7 @@ class DispatchTest {
                             .toList());
         }
         List<Written> searched = new ArrayList<>();
-        queues.search(TOPIC)
+        queues.search(TOPIC, dispatch.freed())
                 .run(
                         summary -> true,
                         (queue, it) -> searched.add(new Written(queue, it.offset(), it.count(), it.timeMillis())));

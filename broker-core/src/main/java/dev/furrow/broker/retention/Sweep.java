@@ -1,0 +1,101 @@
+package dev.furrow.broker.retention;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import com.google.common.collect.Range;
+import dev.furrow.broker.dispatch.Leader;
+import dev.furrow.broker.sequence.View;
+import dev.furrow.broker.state.Clock;
+import dev.furrow.broker.v1.Census;
+import dev.furrow.broker.v1.ControlRecord;
+import dev.furrow.broker.v1.Freed;
+import dev.furrow.store.log.CommitLog;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Decides, on the leader, which stretches to free. It blocks, so it is for the janitor's thread.
+ *
+ * <pre>
+ * what of a stretch is needed                       outcome
+ * nothing                                           freed
+ * under a quarter, and that has stopped shrinking   carried, then freed
+ * anything else                                     kept
+ * </pre>
+ */
+final class Sweep {
+    private static final int CARRY_DIVISOR = 4;
+
+    /** What is carried on a full disk comes out of the reserve. */
+    private static final int FULL_CARRY_DIVISOR = 32;
+
+    private static final long STEADY_NANOS = TimeUnit.SECONDS.toNanos(5);
+
+    /** A round ends after carrying this much, so that trimming and freeing get their turn. */
+    private static final long ROUND_BYTES = 64 << 20;
+
+    /** How much of a stretch was needed when that last shrank by a tenth. */
+    private record Sighting(long bytes, long nanos) {}
+
+    interface Censuses {
+        Census of(Range<Long> stretch) throws IOException;
+    }
+
+    private final CommitLog log;
+    private final Clock clock;
+    private final Map<Range<Long>, Sighting> thin = new HashMap<>();
+
+    Sweep(CommitLog log, Clock clock) {
+        this.log = log;
+        this.clock = clock;
+    }
+
+    /** Whether a later round may free something though nothing else changes. */
+    boolean isWaiting() {
+        return !thin.isEmpty();
+    }
+
+    void run(Leader leader, Set<Range<Long>> stretches, Censuses censuses, boolean full) throws IOException {
+        thin.keySet().retainAll(stretches);
+        Freed.Builder freed = Freed.newBuilder();
+        long budget = ROUND_BYTES;
+        for (Range<Long> stretch : stretches) {
+            Census census = censuses.of(stretch);
+            long needed = leader.submit(duties -> completedFuture(new Needs(duties.context()).bytes(census)))
+                    .join();
+            long length = stretch.upperEndpoint() - stretch.lowerEndpoint();
+            if (needed > 0) {
+                if (needed >= length / (full ? FULL_CARRY_DIVISOR : CARRY_DIVISOR)
+                        || !isSteady(stretch, needed)
+                        || budget <= 0) {
+                    continue;
+                }
+                new Carrier(leader).carry(log, stretch);
+                budget = full ? 0 : budget - needed;
+            }
+            freed.addBounds(stretch.lowerEndpoint()).addBounds(stretch.upperEndpoint());
+        }
+        if (freed.getBoundsCount() > 0) {
+            // Parcels that wait for an earlier commit reach the courier before this returns, and so before any freeing.
+            leader.submit(duties -> duties.context().then(log(leader, freed), CompletableFuture::completedFuture))
+                    .join();
+        }
+    }
+
+    private static CompletableFuture<Freed.Builder> log(Leader leader, Freed.Builder freed) {
+        return leader.sequencer().submit((view, entry) -> {
+            View.add(entry, ControlRecord.newBuilder().setFreed(freed));
+            return freed;
+        });
+    }
+
+    private boolean isSteady(Range<Long> stretch, long needed) {
+        Sighting now = new Sighting(needed, clock.nanos());
+        Sighting since = thin.merge(stretch, now, (old, latest) -> 10 * needed < 9 * old.bytes ? latest : old);
+        return now.nanos - since.nanos >= STEADY_NANOS;
+    }
+}
