@@ -69,6 +69,16 @@
         <configuration>
           <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
           <classesDirectory>${project.build.outputDirectory}</classesDirectory>
+          <properties>
+            <!-- Two at a time, since a test of processes spends much of its time waiting for elections and leases. -->
+            <configurationParameters>
+              junit.jupiter.execution.parallel.enabled = true
+              junit.jupiter.execution.parallel.mode.classes.default = concurrent
+              junit.jupiter.execution.parallel.config.strategy = fixed
+              junit.jupiter.execution.parallel.config.fixed.parallelism = 2
+              junit.jupiter.execution.parallel.config.fixed.max-pool-size = 2
+            </configurationParameters>
+          </properties>
           <systemPropertyVariables>
             <furrow.archive>${project.build.directory}/furrow-${project.version}.tar.gz</furrow.archive>
             <furrow.version>${project.version}</furrow.version>

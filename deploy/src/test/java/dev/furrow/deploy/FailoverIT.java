@@ -27,11 +27,14 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 
 /**
  * Pipes a file through 3 brokers and one queue to 4 consumers, and kills processes on the way. Each kill comes after
  * lines have been received, right behind a burst of more, and before the last lines have been written.
  */
+@Execution(ExecutionMode.CONCURRENT)
 class FailoverIT {
     private static final int LINES = 120_000;
     private static final int BURST_FROM = 40_000;

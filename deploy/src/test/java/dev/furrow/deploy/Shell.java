@@ -1,5 +1,8 @@
 package dev.furrow.deploy;
 
+import com.google.common.collect.Range;
+import com.google.common.collect.RangeSet;
+import com.google.common.collect.TreeRangeSet;
 import dev.furrow.node.Layout;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -12,6 +15,10 @@ import java.util.stream.Stream;
 
 /** A user's shell in a folder, with ports of its own. Closing it kills what it started. */
 public final class Shell implements AutoCloseable {
+    private static final int PORTS = 70;
+    /** A port is free while its node is dead, so the shells of this JVM never take each other's. */
+    private static final RangeSet<Integer> RESERVED = TreeRangeSet.create();
+
     private final Path folder;
     private final int basePort;
     private final Map<String, String> environment = new HashMap<>();
@@ -19,7 +26,7 @@ public final class Shell implements AutoCloseable {
 
     public Shell(Path folder) throws IOException {
         this.folder = folder;
-        basePort = Layout.onFreePorts(1, 2, 3).basePort();
+        basePort = reservePorts();
         environment.put("FURROW_SERVER", address(0));
         environment.put("FURROW", Distribution.launcher().toString());
         environment.put("JAVA_HOME", System.getProperty("java.home"));
@@ -27,6 +34,17 @@ public final class Shell implements AutoCloseable {
         environment.put(
                 "FURROW_JAVA_OPTS",
                 "-XX:TieredStopAtLevel=1 -Djava.io.tmpdir=" + Files.createDirectory(folder.resolve("tmp")));
+    }
+
+    private static synchronized int reservePorts() throws IOException {
+        while (true) {
+            int base = Layout.onFreePorts(1, 2, 3).basePort();
+            Range<Integer> ports = Range.closedOpen(base, base + PORTS);
+            if (!RESERVED.intersects(ports)) {
+                RESERVED.add(ports);
+                return base;
+            }
+        }
     }
 
     /** The port that lies {@code distance} above the name server's. */

@@ -29,6 +29,7 @@ import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.function.Executable;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Isolated;
 
 /**
  * Abuses one broker with a heap of 512 MiB, while light {@link Traffic} must go on without a failure. The backlog and
@@ -36,6 +37,7 @@ import org.junit.jupiter.api.io.TempDir;
  */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 @EnabledOnOs(value = OS.LINUX, disabledReason = "GNU dd empties the page cache")
+@Isolated("it takes all the CPU that it gets")
 class OverloadIT {
     private static final int MEBIBYTES = Integer.getInteger("mebibytes", 64);
     private static final int DEAF_STREAMS = Integer.getInteger("streams", 4);
