@@ -4,6 +4,7 @@ import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import java.io.IOException;
+import java.io.RandomAccessFile;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -28,6 +29,14 @@ public final class TestFiles {
             ByteBuffer one = ByteBuffer.allocate(1);
             channel.read(one, at);
             channel.write(one.put(0, (byte) ~one.get(0)).clear(), at);
+        }
+    }
+
+    /** Replaces a file's contents in place. Emptying it first would make ext4 flush it. */
+    static void overwrite(Path file, byte[] bytes) throws IOException {
+        try (RandomAccessFile out = new RandomAccessFile(file.toFile(), "rw")) {
+            out.write(bytes);
+            out.setLength(bytes.length);
         }
     }
 

@@ -14,6 +14,7 @@ import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
@@ -26,7 +27,7 @@ final class SegmentFile {
 
     final Path path;
     final long base;
-    final long bytes;
+    long bytes;
 
     /** Where its entries end, or the largest value while it is the last. */
     long end = Long.MAX_VALUE;
@@ -48,6 +49,7 @@ final class SegmentFile {
                 found.add(new SegmentFile(file, base, Files.size(file)));
             }
         }
+        found.sort(Comparator.comparingLong(file -> file.base));
         return found;
     }
 
@@ -76,7 +78,8 @@ final class SegmentFile {
                 mapping = channel.map(writable ? READ_WRITE : READ_ONLY, 0, channel.size());
             }
         }
-        return mapping;
+        // The file may have been shortened since.
+        return mapping.capacity() > bytes ? mapping.slice(0, (int) bytes) : mapping;
     }
 
     void unmap() {

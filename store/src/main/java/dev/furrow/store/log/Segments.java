@@ -222,9 +222,15 @@ final class Segments implements Closeable {
     }
 
     /** Ends the last segment at {@code end}, and puts {@code file} after it. Its name is not yet durable. */
-    synchronized void add(long end, SegmentFile file) {
+    synchronized void add(long end, SegmentFile file) throws IOException {
         if (!files.isEmpty()) {
-            files.lastEntry().getValue().end = end;
+            SegmentFile sealed = files.lastEntry().getValue();
+            if (end < file.base) {
+                // Or else a copy of many short runs would take a whole segment for each.
+                disk.resize(sealed.path, end - sealed.base);
+                sealed.bytes = end - sealed.base;
+            }
+            sealed.end = end;
         }
         files.put(file.base, file);
         unsyncedFolders.add(file.folder());

@@ -14,24 +14,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Random;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-class CommitLogTest {
-    private static final int SEGMENT_BYTES = 16 << 10;
-    private static final LogConfig CONFIG = new LogConfig(FlushMode.SYNC, AppendMode.MMAP, SEGMENT_BYTES);
-
-    private final Random random = new Random(1);
-
-    @TempDir
-    Path folder;
-
-    @TempDir
-    Path other;
-
+class CommitLogTest extends LogFixture {
     @ParameterizedTest
     @EnumSource(AppendMode.class)
     void keepsEntriesOfAnySizeAcrossSegmentsAndSettings(AppendMode mode) throws IOException {
@@ -90,11 +77,11 @@ class CommitLogTest {
         for (EntryRef entry : written) {
             TestFiles.flipByte(segment, entry.position() + 100);
             assertThatExceptionOfType(DamageException.class)
-                    .isThrownBy(this::readAll)
+                    .isThrownBy(() -> readAll(folder, CONFIG))
                     .withMessageContainingAll(segment.toString(), "position " + entry.position());
             TestFiles.flipByte(segment, entry.position() + 100);
         }
-        assertThat(readAll()).isEqualTo(written);
+        assertThat(readAll(folder, CONFIG)).isEqualTo(written);
     }
 
     @Test
@@ -110,7 +97,7 @@ class CommitLogTest {
             Files.write(file, Files.readAllBytes(aside));
             Files.delete(aside);
         }
-        assertThat(readAll()).hasSize(60);
+        assertThat(readAll(folder, CONFIG)).hasSize(60);
     }
 
     @Test
@@ -158,49 +145,5 @@ class CommitLogTest {
         try (pinned) {
             assertThat(Entry.check(pinned.from(0), 0)).isEqualTo(first);
         }
-    }
-
-    private static byte[] copy(CommitLog log, EntryRef entry) throws IOException {
-        try (Segment segment = log.pin(entry.position())) {
-            byte[] bytes = new byte[entry.length()];
-            log.entry(entry, segment).get(bytes);
-            return bytes;
-        }
-    }
-
-    private List<EntryRef> readAll() throws IOException {
-        try (CommitLog log = CommitLog.open(folder, CONFIG)) {
-            return entries(log);
-        }
-    }
-
-    private List<EntryRef> append(CommitLog log, int count) throws IOException {
-        List<EntryRef> written = new ArrayList<>();
-        for (int i = 0; i < count; i++) {
-            written.add(log.append(draft(1000)));
-        }
-        return written;
-    }
-
-    private EntryDraft draft(int bytes) {
-        byte[] record = new byte[bytes];
-        random.nextBytes(record);
-        EntryDraft draft = new EntryDraft(1, 0);
-        draft.addControl(record);
-        return draft;
-    }
-
-    private static List<Path> segments(Path folder) throws IOException {
-        return TestFiles.list(folder, ".log");
-    }
-
-    private static List<EntryRef> entries(CommitLog log) throws IOException {
-        List<EntryRef> entries = new ArrayList<>();
-        for (EntryRef last = EntryRef.NONE; last.end() < log.end(); entries.add(last)) {
-            try (Segment segment = log.pin(last.end())) {
-                last = Entry.ref(log.entryAfter(last, segment));
-            }
-        }
-        return entries;
     }
 }
