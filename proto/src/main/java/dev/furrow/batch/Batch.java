@@ -1,7 +1,6 @@
 package dev.furrow.batch;
 
 import static com.google.common.base.Preconditions.checkState;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.furrow.api.ApiException;
 import dev.furrow.api.Limits;
@@ -18,12 +17,10 @@ import org.jspecify.annotations.Nullable;
  * <pre>
  * | crc32c:4 | version:1 | compression:1 | count:2 | payload bytes:4 | directory bytes:4 | producer:8 |
  * | payload: each message's headers, then its body; compressed as one |
- * | directory: for each message, varints: gap*16 + flags | body length | [headers length] | [key] | [tag] |
+ * | {@link Directory} |
  * </pre>
  *
- * The checksum covers all that follows it. "Payload bytes" counts them uncompressed. The gap is how many sequence
- * numbers lie between a message and the one before, or below it for the first. A key or a tag is its length and its
- * UTF-8. The directory is never compressed, so that a broker can filter without decompressing, and it comes last, so
+ * The checksum covers all that follows it. "Payload bytes" counts them uncompressed. The directory is never compressed, so that a broker can filter without decompressing, and it comes last, so
  * that a producer copies each body once, to its final place.
  */
 public final class Batch {
@@ -31,20 +28,15 @@ public final class Batch {
     public static final int MAX_COUNT = 0xFFFF;
 
     static final byte VERSION = 1;
-    static final int HAS_HEADERS = 1;
-    static final int HAS_KEY = 2;
-    static final int HAS_TAG = 4;
-    static final int KNOWN_FLAGS = HAS_HEADERS | HAS_KEY | HAS_TAG;
-    static final int FLAG_BITS = 4;
-
     private static final int CRC_BYTES = 4;
     private static final int DIRECTORY_BYTES_AT = 12;
 
-    final byte[] array;
-    final int directoryStart;
-    final int directoryBytes;
-    final int payloadBytes;
+    final Directory directory;
     final long producer;
+    private final byte[] array;
+    private final int directoryStart;
+    private final int directoryBytes;
+    private final int payloadBytes;
     private final int payloadStart;
     private final Compression compression;
     private final int count;
@@ -74,6 +66,7 @@ public final class Batch {
         array = header.array();
         payloadStart = header.arrayOffset() + HEADER_BYTES;
         directoryStart = header.arrayOffset() + header.limit() - directoryBytes;
+        directory = new Directory(array, directoryStart, directoryBytes, count, payloadBytes);
     }
 
     /**
@@ -146,6 +139,9 @@ public final class Batch {
 
     /** Checks every message, so that a batch that passes can be decoded by any consumer. */
     public void validate() {
+        for (int number = 1; number <= directory.tagCount; number++) {
+            Limits.checkBytes("a tag", directory.tagBytes(number), Limits.TAG_BYTES);
+        }
         BatchCursor cursor = cursor();
         while (cursor.next()) {
             cursor.validate();
@@ -158,12 +154,6 @@ public final class Batch {
         return stored == null
                 ? ByteBuffer.wrap(array).slice(payloadStart, payloadBytes)
                 : stored.slice(HEADER_BYTES, payloadBytes);
-    }
-
-    /** A key or a tag in the directory. An absent one has a negative length. */
-    @Nullable
-    String text(int start, int length) {
-        return length < 0 ? null : new String(array, start, length, UTF_8);
     }
 
     /** Fills in the header of a batch whose payload and directory are in place. */

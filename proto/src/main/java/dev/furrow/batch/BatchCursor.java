@@ -1,6 +1,7 @@
 package dev.furrow.batch;
 
 import static com.google.common.base.Preconditions.checkState;
+import static dev.furrow.batch.Directory.ABSENT;
 
 import com.google.common.hash.Hashing;
 import dev.furrow.api.Limits;
@@ -8,91 +9,77 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** Walks the messages of a {@link Batch}, and allocates nothing until one is asked for. */
+/** Moves over the messages of a {@link Batch}. A move of any length reads and allocates nothing. */
 public final class BatchCursor {
     /** Stands for the payload in a {@linkplain Batch#directoryCursor directory cursor}. */
     static final byte[] NO_PAYLOAD = {};
 
-    private static final int ABSENT = -1;
-
-    final Batch batch;
-    final byte[] payload;
-    long sequence = -1;
-    int keyStart;
-    int keyBytes;
-    int tagStart;
-    int tagBytes;
-    int headersStart;
-    int headersBytes;
-    int bodyBytes;
-
-    private final ByteSource directory;
-    private final ByteSource contents;
-    private int remaining;
+    private final Batch batch;
+    private final Directory directory;
+    private final byte[] payload;
+    private final int payloadStart;
+    private final int last;
+    private int index = -1;
 
     BatchCursor(Batch batch, byte[] payload, int payloadStart) {
         this.batch = batch;
         this.payload = payload;
-        directory = new ByteSource(batch.array, batch.directoryStart, batch.directoryBytes);
-        contents = new ByteSource(payload, payloadStart, batch.payloadBytes);
-        remaining = batch.count();
+        this.payloadStart = payloadStart;
+        directory = batch.directory;
+        last = batch.count() - 1;
     }
 
     /** Moves to the next message, or returns false after the last. */
     public boolean next() {
-        if (remaining == 0) {
-            if (!directory.isDone() || !contents.isDone()) {
-                throw Batch.corrupt("it holds more than the " + batch.count() + " messages that it states");
-            }
+        if (index == last) {
             return false;
         }
-        remaining--;
-        long lead = directory.varint();
-        long gap = lead >>> Batch.FLAG_BITS;
-        long flags = lead - (gap << Batch.FLAG_BITS);
-        sequence += gap + 1;
-        if ((flags & ~Batch.KNOWN_FLAGS) != 0 || sequence >>> (Long.SIZE - 1 - Batch.FLAG_BITS) != 0) {
-            throw Batch.corrupt("a message has an unknown flag or an impossible sequence");
-        }
-        long body = directory.varint();
-        long headers = (flags & Batch.HAS_HEADERS) != 0 ? directory.varint() : 0;
-        keyBytes = (flags & Batch.HAS_KEY) != 0 ? directory.skipSized() : ABSENT;
-        keyStart = directory.at - keyBytes;
-        tagBytes = (flags & Batch.HAS_TAG) != 0 ? directory.skipSized() : ABSENT;
-        tagStart = directory.at - tagBytes;
-        headersStart = contents.at;
-        contents.skip(headers);
-        contents.skip(body);
-        headersBytes = (int) headers;
-        bodyBytes = (int) body;
+        index++;
         return true;
     }
 
     public void skip(int messages) {
-        for (int i = 0; i < messages; i++) {
-            if (!next()) {
-                throw Batch.corrupt("it has fewer than " + messages + " messages");
-            }
+        seek(index + 1 + messages);
+    }
+
+    /** Makes {@link #next} move to the message that has so many before it. */
+    public void seek(int before) {
+        if (before < 0 || before > batch.count()) {
+            throw Batch.corrupt("it has fewer than " + before + " messages");
         }
+        index = before - 1;
     }
 
     /** The current message. It stays valid when the cursor moves on, and keeps the batch's bytes alive. */
     public BatchMessage message() {
         checkPayload();
-        return new BatchMessage(this);
+        int start = directory.start(index);
+        int length = directory.length(index, start);
+        int headers = directory.headersBytes(index, length);
+        return new BatchMessage(batch, index, payload, payloadStart + start + headers, length - headers, headers);
     }
 
     public @Nullable String key() {
-        return batch.text(keyStart, keyBytes);
+        return directory.key(index);
     }
 
     public @Nullable String tag() {
-        return batch.text(tagStart, tagBytes);
+        return directory.tag(index);
     }
 
-    /** Orders the tag against UTF-8 as {@link #compareTags} does, without allocating. No tag comes before any. */
-    public int compareTag(byte[] tag) {
-        return compare(batch.array, tagStart, tagBytes, tag);
+    /** The batch numbers its distinct tags from 1 to this. */
+    public int tagCount() {
+        return directory.tagCount;
+    }
+
+    /** 0 for a message without a tag. */
+    public int tagNumber() {
+        return directory.tagNumber(index);
+    }
+
+    /** Orders one of the batch's tags against UTF-8 as {@link #compareTags} does, without allocating. */
+    public int compareTag(int number, byte[] tag) {
+        return compare(directory.array, directory.tagStart(number), directory.tagBytes(number), tag);
     }
 
     /** Shorter tags come first, and equally long ones go by their last bytes, in which they mostly differ. */
@@ -102,8 +89,9 @@ public final class BatchCursor {
 
     private static int compare(byte[] array, int start, int length, byte[] other) {
         int order = length - other.length;
-        for (int i = length - 1; order == 0 && i >= 0; i--) {
-            order = array[start + i] - other[i];
+        int at = length;
+        while (order == 0 && at-- > 0) {
+            order = array[start + at] - other[at];
         }
         return order;
     }
@@ -111,7 +99,9 @@ public final class BatchCursor {
     /** The value of the header whose name is this UTF-8. No other header is decoded. */
     public @Nullable String header(byte[] name) {
         checkPayload();
-        return Headers.find(payload, headersStart, headersBytes, name);
+        int start = directory.start(index);
+        int headers = directory.headersBytes(index, directory.length(index, start));
+        return Headers.find(payload, payloadStart + start, headers, name);
     }
 
     private void checkPayload() {
@@ -123,20 +113,22 @@ public final class BatchCursor {
     }
 
     public long sequence() {
-        return sequence;
+        return directory.sequence(index);
     }
 
     public boolean hasKey() {
-        return keyBytes != ABSENT;
+        return directory.keyBytes(index) != ABSENT;
     }
 
     public boolean hasKey(byte[] key) {
-        return keyBytes == key.length && Arrays.equals(batch.array, keyStart, keyStart + keyBytes, key, 0, keyBytes);
+        int start = directory.keyStart(index);
+        return directory.keyBytes(index) == key.length
+                && Arrays.equals(directory.array, start, start + key.length, key, 0, key.length);
     }
 
     /** The {@link #hash} of the key, which the message must have. */
     public long keyHash() {
-        return hash(batch.array, keyStart, keyBytes);
+        return hash(directory.array, directory.keyStart(index), directory.keyBytes(index));
     }
 
     /** A 64-bit hash of a key's UTF-8. It is stored only in what can be rebuilt. */
@@ -151,27 +143,35 @@ public final class BatchCursor {
 
     /** Copies the current message. A directory cursor can do so if its batch is uncompressed. */
     public void copyTo(BatchBuilder builder) {
+        int start = directory.start(index);
+        int length = directory.length(index, start);
+        int tag = tagNumber();
         builder.add(
-                sequence,
-                copy(keyStart, keyBytes),
-                copy(tagStart, tagBytes),
+                sequence(),
+                copy(directory.keyStart(index), directory.keyBytes(index)),
+                copy(directory.tagStart(tag), directory.tagBytes(tag)),
                 payload == NO_PAYLOAD ? batch.payload() : ByteBuffer.wrap(payload),
-                headersStart,
-                headersBytes,
-                bodyBytes);
+                payloadStart + start,
+                directory.headersBytes(index, length),
+                length);
     }
 
     void validate() {
-        Limits.checkBytes("a body", bodyBytes, Limits.BODY_BYTES);
-        Limits.checkBytes("a key", keyBytes, Limits.KEY_BYTES);
-        Limits.checkBytes("a tag", tagBytes, Limits.TAG_BYTES);
-        if (headersBytes > 0) {
-            Limits.checkBytes("a set of headers", headersBytes, Limits.HEADERS_BYTES);
-            Headers.check(payload, headersStart, headersBytes);
+        int start = directory.start(index);
+        int length = directory.length(index, start);
+        int headers = directory.headersBytes(index, length);
+        directory.sequence(index);
+        directory.keyStart(index);
+        directory.tagNumber(index);
+        Limits.checkBytes("a body", length - headers, Limits.BODY_BYTES);
+        Limits.checkBytes("a key", directory.keyBytes(index), Limits.KEY_BYTES);
+        if (headers > 0) {
+            Limits.checkBytes("a set of headers", headers, Limits.HEADERS_BYTES);
+            Headers.check(payload, payloadStart + start, headers);
         }
     }
 
     private byte @Nullable [] copy(int start, int length) {
-        return length == ABSENT ? null : Arrays.copyOfRange(batch.array, start, start + length);
+        return length == ABSENT ? null : Arrays.copyOfRange(directory.array, start, start + length);
     }
 }

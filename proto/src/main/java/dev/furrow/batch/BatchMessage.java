@@ -12,26 +12,18 @@ import org.jspecify.annotations.Nullable;
 public final class BatchMessage {
     private final Batch batch;
     private final byte[] payload;
-    private final long sequence;
-    private final int keyStart;
-    private final int keyBytes;
-    private final int tagStart;
-    private final int tagBytes;
+    private final int index;
     private final int bodyStart;
     private final int bodyBytes;
     private final int headersBytes;
 
-    BatchMessage(BatchCursor at) {
-        batch = at.batch;
-        payload = at.payload;
-        sequence = at.sequence;
-        keyStart = at.keyStart;
-        keyBytes = at.keyBytes;
-        tagStart = at.tagStart;
-        tagBytes = at.tagBytes;
-        bodyStart = at.headersStart + at.headersBytes;
-        bodyBytes = at.bodyBytes;
-        headersBytes = at.headersBytes;
+    BatchMessage(Batch batch, int index, byte[] payload, int bodyStart, int bodyBytes, int headersBytes) {
+        this.batch = batch;
+        this.index = index;
+        this.payload = payload;
+        this.bodyStart = bodyStart;
+        this.bodyBytes = bodyBytes;
+        this.headersBytes = headersBytes;
     }
 
     /** The id of a producer's message, as users see it. */
@@ -40,15 +32,15 @@ public final class BatchMessage {
     }
 
     public String id() {
-        return id(batch.producer, sequence);
+        return id(batch.producer, batch.directory.sequence(index));
     }
 
     public @Nullable String key() {
-        return batch.text(keyStart, keyBytes);
+        return batch.directory.key(index);
     }
 
     public @Nullable String tag() {
-        return batch.text(tagStart, tagBytes);
+        return batch.directory.tag(index);
     }
 
     public Map<String, String> headers() {

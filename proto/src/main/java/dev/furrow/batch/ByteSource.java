@@ -17,10 +17,6 @@ final class ByteSource {
     }
 
     long varint() {
-        return at < end && array[at] >= 0 ? array[at++] : longVarint();
-    }
-
-    private long longVarint() {
         long value = 0;
         for (int shift = 0; shift < 63 && at < end; shift += 7) {
             byte next = array[at++];

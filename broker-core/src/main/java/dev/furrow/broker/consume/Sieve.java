@@ -66,16 +66,14 @@ final class Sieve {
 
     /** Notes that a run of messages fails the filter. One that somebody holds is left to its holder. */
     void onRejected(long from, long to, Marks marks) {
-        for (long at = from; at < to; ) {
-            Spans.Span<Integer> ready = queue.ready.endingAfter(at);
-            if (ready == null || ready.from() >= to) {
-                break;
+        // They are in no lane yet, so this is all that an ack would do.
+        queue.ready.remove(from, to, attempts -> true, (start, end, attempts) -> {
+            if (lanes != null) {
+                forget(start, end);
             }
-            long start = Math.max(at, ready.from());
-            at = Math.min(to, ready.to());
-            queue.ack(start, at);
-            queue.mark(start, at, null, marks);
-        }
+            queue.subscription.onAcked(end - start);
+            queue.mark(start, end, null, marks);
+        });
     }
 
     /** Notes that messages of a run have keys. They come in order, before {@link #onSeen}. */
@@ -83,15 +81,18 @@ final class Sieve {
         if (lanes == null) {
             return;
         }
-        long blockFrom = from;
-        for (long offset = from; offset < to; offset++) {
-            boolean waits = isUnseen(offset) && !lanes.join(keys[firstKey + (int) (offset - from)], offset);
-            if (!waits) {
-                block(blockFrom, offset);
-                blockFrom = offset + 1;
+        Spans.Visitor<Boolean> join = (start, end, any) -> {
+            long blockFrom = start;
+            for (long offset = start; offset < end; offset++) {
+                if (lanes.join(keys[firstKey + (int) (offset - from)], offset)) {
+                    block(blockFrom, offset);
+                    blockFrom = offset + 1;
+                }
             }
-        }
-        block(blockFrom, to);
+            block(blockFrom, end);
+        };
+        unseenClaims.forEach(from, to, join);
+        unseen.forEach(from, to, join);
     }
 
     void onSeen(long from, long to) {
@@ -136,8 +137,11 @@ final class Sieve {
     }
 
     private void block(long from, long to) {
+        if (from == to) {
+            return;
+        }
         queue.ready.remove(from, to, attempts -> true, blocked::put);
-        if (from < to && !unseenClaims.isEmpty()) {
+        if (!unseenClaims.isEmpty()) {
             queue.claims.forEach(from, to, (start, end, claim) -> outOfTurn.put(start, end, true));
         }
     }

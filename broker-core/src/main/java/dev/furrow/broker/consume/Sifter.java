@@ -1,5 +1,6 @@
 package dev.furrow.broker.consume;
 
+import dev.furrow.batch.BatchCursor;
 import dev.furrow.broker.filter.MessageFilter;
 import dev.furrow.broker.read.Parcel;
 import dev.furrow.broker.read.Shelf;
@@ -13,17 +14,18 @@ import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
 
 /**
  * Looks at a subscription's messages for its sieves, one parcel at a time. That runs on another thread, so neither a
  * costly filter nor a cold disk holds up the dispatcher.
  */
 final class Sifter {
-    private static final int PARCEL_MESSAGES = 1 << 16;
+    private static final int PARCEL_MESSAGES = 1 << 17;
     /** The more that are taken in at once, the more of them share a key. */
     private static final int KEYED_PARCEL_MESSAGES = 1024;
 
-    private static final int PARCEL_BYTES = 8 << 20;
+    private static final int PARCEL_BYTES = 16 << 20;
 
     private final Subscription subscription;
     private final Set<QueueLeases> wanted = new LinkedHashSet<>();
@@ -69,7 +71,7 @@ final class Sifter {
         subscription.context.after(looked, () -> apply(findings, sieves));
     }
 
-    private void apply(Findings findings, Map<Integer, Sieve> sieves) {
+    private void apply(Findings findings, Map<Integer, Sieve> sieves) throws IOException {
         busy = false;
         Marks marks = new Marks();
         int first = 0;
@@ -89,6 +91,7 @@ final class Sifter {
                         (from, to) -> sieve.onKeys(base + from, base + to, findings.keys, from));
                 sieve.onSeen(piece.offset(), piece.endOffset());
                 subscription.offer(queue);
+                want(queue);
             }
             first += piece.count();
         }
@@ -96,6 +99,10 @@ final class Sifter {
             var unused = subscription.log(marks);
         }
         subscription.wakeWaiting();
+        // Looking goes on while these are delivered, as long as somebody is there to take them.
+        if (!subscription.receivers.isEmpty() && !subscription.group.getPaused()) {
+            start();
+        }
     }
 
     private interface Run {
@@ -117,7 +124,6 @@ final class Sifter {
         final BitSet keyed = new BitSet();
         final long[] keys;
         private final MessageFilter filter;
-        private int index;
 
         Findings(Parcel parcel, MessageFilter filter, boolean wantsKeys) {
             this.parcel = parcel;
@@ -126,20 +132,27 @@ final class Sifter {
         }
 
         Findings look(Shelf shelf) throws IOException {
-            shelf.forEachMessage(parcel, filter.needsHeaders(), (piece, offset, message) -> {
-                if (filter.test(message)) {
+            int first = 0;
+            for (Parcel.Piece piece : parcel.pieces()) {
+                look(shelf.cursorOver(piece, filter.needsHeaders()), first, first + piece.count());
+                first += piece.count();
+            }
+            // Noting the messages that pass is cheaper when they are few.
+            rejected.flip(0, first);
+            return this;
+        }
+
+        private void look(BatchCursor message, int first, int end) {
+            Predicate<BatchCursor> passes = filter.forBatch(message);
+            for (int index = first; index < end && message.next(); index++) {
+                if (passes.test(message)) {
                     rejected.set(index);
                 }
                 if (keys.length > 0 && message.hasKey()) {
                     keyed.set(index);
                     keys[index] = message.keyHash();
                 }
-                index++;
-                return true;
-            });
-            // Noting the messages that pass is cheaper when they are few.
-            rejected.flip(0, index);
-            return this;
+            }
         }
     }
 }

@@ -7,6 +7,7 @@ import dev.furrow.batch.Batch;
 import dev.furrow.batch.BatchCursor;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Tags and SQL that a message must both pass. It is immutable, and equal to any with the same tags and SQL text. */
@@ -36,14 +37,15 @@ public final class MessageFilter {
         return tags.passesAll() && condition == null;
     }
 
-    /** False when {@link Batch#directoryCursor} is enough for {@link #test}. */
+    /** False when {@link Batch#directoryCursor} is enough for {@link #forBatch}. */
     public boolean needsHeaders() {
         return condition != null && condition.needsHeaders();
     }
 
-    /** Whether the cursor's current message passes. */
-    public boolean test(BatchCursor at) {
-        return tags.test(at) && (condition == null || condition.test(at));
+    /** Says whether the current message of a cursor over this very batch passes. */
+    public Predicate<BatchCursor> forBatch(BatchCursor batch) {
+        boolean[] passes = tags.judge(batch);
+        return at -> passes[at.tagNumber()] && (condition == null || condition.test(at));
     }
 
     @Override

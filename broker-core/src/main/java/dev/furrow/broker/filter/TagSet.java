@@ -41,12 +41,21 @@ final class TagSet {
         return sorted.length == 0;
     }
 
-    boolean test(BatchCursor at) {
+    /** Whether each tag number of the cursor's batch passes. */
+    boolean[] judge(BatchCursor batch) {
+        boolean[] passes = new boolean[batch.tagCount() + 1];
+        for (int number = 0; number < passes.length; number++) {
+            passes[number] = test(batch, number);
+        }
+        return passes;
+    }
+
+    private boolean test(BatchCursor batch, int number) {
         int low = 0;
         int high = sorted.length;
         while (low < high) {
             int middle = (low + high) >>> 1;
-            int order = at.compareTag(sorted[middle]);
+            int order = batch.compareTag(number, sorted[middle]);
             if (order == 0) {
                 return true;
             } else if (order < 0) {

@@ -1,6 +1,5 @@
 package dev.furrow.broker.read;
 
-import com.google.common.collect.Sets;
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.furrow.broker.state.Clock;
@@ -11,10 +10,10 @@ import dev.furrow.v1.Slice;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -39,7 +38,7 @@ public final class Courier implements AutoCloseable {
     private final Consumer<Throwable> onFault;
     private final ExecutorService cold = pool("furrow-cold-read-%d");
     private final ExecutorService scanners = pool("furrow-scan-%d");
-    private final Set<CompletableFuture<?>> running = Collections.synchronizedSet(Sets.newIdentityHashSet());
+    private final Map<Object, CompletableFuture<?>> running = new ConcurrentHashMap<>();
     private volatile boolean closed;
 
     public Courier(CommitLog log, Clock clock, Consumer<Throwable> onFault) {
@@ -85,7 +84,7 @@ public final class Courier implements AutoCloseable {
     }
     /** Completes once the tasks that are on their way have ended, and so no longer use the positions they were given. */
     public CompletableFuture<?> afterRunningTasks() {
-        return CompletableFuture.allOf(running.toArray(new CompletableFuture<?>[0]));
+        return CompletableFuture.allOf(running.values().toArray(CompletableFuture<?>[]::new));
     }
 
     private <T> CompletableFuture<T> read(Parcel parcel, Task<T> task) {
@@ -101,10 +100,11 @@ public final class Courier implements AutoCloseable {
 
     private <T> CompletableFuture<T> run(Executor executor, Task<T> task) {
         CompletableFuture<T> result = new CompletableFuture<>();
-        running.add(result);
+        Object name = new Object();
+        running.put(name, result);
         executor.execute(() -> {
             run(task, result);
-            running.remove(result);
+            running.remove(name);
         });
         return result;
     }

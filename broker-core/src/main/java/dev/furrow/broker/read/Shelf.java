@@ -31,8 +31,6 @@ public final class Shelf implements AutoCloseable {
     private final List<Segment> pinned = new ArrayList<>(1);
     private @Nullable BatchCursor cursor;
     private long cursorPosition;
-    /** The offset of the message that the cursor moves to next. */
-    private long cursorOffset;
 
     Shelf(CommitLog log, @Nullable Checked checked, long nowNanos) {
         this.checked = checked;
@@ -47,7 +45,6 @@ public final class Shelf implements AutoCloseable {
             for (long offset = piece.offset(); offset < piece.endOffset(); offset++) {
                 messages.next();
                 if (!visitor.visit(piece, offset, messages)) {
-                    cursor = null;
                     return;
                 }
             }
@@ -72,18 +69,16 @@ public final class Shelf implements AutoCloseable {
         return requireNonNull(builder).build(Compression.NONE);
     }
 
-    /** A cursor before the piece's first message, which the caller moves over exactly that piece. */
-    private BatchCursor cursorOver(Parcel.Piece piece, boolean payloads) throws IOException {
+    /** A cursor before the piece's first message. It serves for the next piece of that batch too. */
+    public BatchCursor cursorOver(Parcel.Piece piece, boolean payloads) throws IOException {
         BatchCursor messages = cursor;
-        if (messages == null || cursorPosition != piece.batch().position() || cursorOffset > piece.offset()) {
+        if (messages == null || cursorPosition != piece.batch().position()) {
             ByteBuffer batch = checked(piece);
             messages = payloads ? Batch.copyOf(batch).cursor() : Batch.directoryOf(batch);
             cursor = messages;
             cursorPosition = piece.batch().position();
-            cursorOffset = piece.batch().offset();
         }
-        messages.skip((int) (piece.offset() - cursorOffset));
-        cursorOffset = piece.endOffset();
+        messages.seek((int) (piece.offset() - piece.batch().offset()));
         return messages;
     }
 

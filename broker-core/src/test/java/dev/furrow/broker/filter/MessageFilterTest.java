@@ -27,6 +27,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -217,9 +218,10 @@ class MessageFilterTest {
 
         long before = threads.getCurrentThreadAllocatedBytes();
         BatchCursor at = batch.directoryCursor();
+        Predicate<BatchCursor> passes = filter.forBatch(at);
         int passed = 0;
         while (at.next()) {
-            passed += filter.test(at) ? 1 : 0;
+            passed += passes.test(at) ? 1 : 0;
         }
         long allocated = threads.getCurrentThreadAllocatedBytes() - before;
 

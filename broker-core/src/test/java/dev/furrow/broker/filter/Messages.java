@@ -24,7 +24,7 @@ final class Messages {
         Batch batch = Batch.parse(builder.build(Compression.LZ4));
         BatchCursor at = filter.needsHeaders() ? batch.cursor() : batch.directoryCursor();
         at.skip(1);
-        return filter.test(at);
+        return filter.forBatch(at).test(at);
     }
 
     static byte[] utf8(String text) {

@@ -270,7 +270,7 @@ final class Settler {
      * holds the monitor.
      */
     void hurry() {
-        if (!hurrying) {
+        if (!hurrying && !(open.isEmpty() && sealed.isEmpty())) {
             hurrying = true;
             if (riding.isEmpty() && !calling) {
                 cluster.threads().control(this::flush);

@@ -221,8 +221,9 @@ final class ShardFeed implements Link.Events<ConsumeRequest, ConsumeResponse> {
             message.handlerEnded(thrown);
             done(work, 1);
             topUp();
-            if (work.ordered) {
-                // The key's next message, or the queue's next holder, waits for this.
+            // The key's next message, or the queue's next holder, waits for this. Quick handlers that have more to do
+            // soon ask for credit, which takes it along.
+            if (work.ordered && (unhandled < inbox.pace.concurrency() || inbox.pace.ahead() < AHEAD_BY_KEY)) {
                 settler.hurry();
             }
             return work.turn == null || work.turn.handled(work.slice, index, message.letsNextStart());
@@ -276,9 +277,10 @@ final class ShardFeed implements Link.Events<ConsumeRequest, ConsumeResponse> {
         // What waits its turn is of no use to an idle handler, so ask for one more, which may be another queue's.
         boolean idleHandler =
                 credit == 0 && !turns.isEmpty() && turnsOut < inbox.pace.concurrency() && unhandled < 2 * pace;
-        if ((messages <= ahead / 2 && !bytesDue && !idleHandler)
-                || !flowing
-                || settler.isBehind(HELD_WINDOWS * windowBytes)) {
+        // So few are at hand that the round trips are the cost, and each then does for a whole window.
+        boolean quickByKey = byKey && inbox.pace.ahead() > ahead;
+        boolean due = quickByKey ? (messages > ahead || unhandled == 0) : messages > ahead / 2;
+        if ((!due && !bytesDue && !idleHandler) || !flowing || settler.isBehind(HELD_WINDOWS * windowBytes)) {
             return;
         }
         messages =

@@ -1,0 +1,148 @@
+package dev.furrow.batch;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a batch says of its messages, in columns, so that any one is found without looking at the others.
+ *
+ * <pre>
+ * | widths:3 | first sequence | tag count | gaps | ends | headers | key ends | tags | tag ends | keys | tag texts |
+ *
+ * widths     of the six columns, in bytes, 4 bits each and the first lowest
+ * gaps       how many sequence numbers were left out between the first message and this one
+ * ends       where the message ends in the payload; at least 2 bytes wide, so that no message is free
+ * headers    how much of the message is headers
+ * key ends   where its key ends in the keys, times 2, plus 1 if it has one
+ * tags       the number of its tag, from 1, or 0
+ * tag ends   for each distinct tag, where it ends in the tag texts
+ * </pre>
+ *
+ * The first sequence and the tag count are varints. The bytes are untrusted: each number is checked when it is used.
+ */
+final class Directory {
+    static final int WIDTH_BYTES = 3;
+    static final int WIDTH_BITS = 4;
+    static final int LEAST_END_WIDTH = 2;
+    static final int ABSENT = -1;
+
+    private static final long SEQUENCE_LIMIT = 1L << 59;
+
+    final byte[] array;
+    final int tagCount;
+
+    private final long firstSequence;
+    private final Column gaps;
+    private final Column ends;
+    private final Column headers;
+    private final Column keyEnds;
+    private final Column tags;
+    private final Column tagEnds;
+    private final int payloadBytes;
+    private final int keysAt;
+    private final int tagsAt;
+    private final int end;
+
+    Directory(byte[] array, int start, int length, int count, int payloadBytes) {
+        this.array = array;
+        this.payloadBytes = payloadBytes;
+        ByteSource source = new ByteSource(array, start, length);
+        source.skip(WIDTH_BYTES);
+        firstSequence = source.varint();
+        tagCount = within(source.varint(), count);
+        gaps = Column.read(array, source, width(start, 0), count);
+        ends = Column.read(array, source, width(start, 1), count);
+        headers = Column.read(array, source, width(start, 2), count);
+        keyEnds = Column.read(array, source, width(start, 3), count);
+        tags = Column.read(array, source, width(start, 4), count);
+        tagEnds = Column.read(array, source, width(start, 5), tagCount);
+        keysAt = source.at;
+        source.skip(within(keyEnds.get(count - 1) >> 1, length));
+        tagsAt = source.at;
+        source.skip(within(tagEnds.get(tagCount - 1), length));
+        end = source.at;
+        if (!source.isDone() || ends.width < LEAST_END_WIDTH || ends.get(count - 1) != payloadBytes) {
+            throw Batch.corrupt("its directory does not describe the " + count + " messages that it states");
+        }
+    }
+
+    private int width(int start, int column) {
+        return (array[start + column / 2] >> (column % 2 * WIDTH_BITS)) & ((1 << WIDTH_BITS) - 1);
+    }
+
+    long sequence(int index) {
+        long gap = gaps.get(index);
+        if (gap < gaps.get(index - 1) || Long.compareUnsigned(gap | firstSequence, SEQUENCE_LIMIT) >= 0) {
+            throw Batch.corrupt("a message has an impossible sequence");
+        }
+        return firstSequence + gap + index;
+    }
+
+    /** Where the message starts in the payload. */
+    int start(int index) {
+        return within(ends.get(index - 1), payloadBytes);
+    }
+
+    /** Its headers and its body, which start at {@code start}. */
+    int length(int index, int start) {
+        return within(ends.get(index) - start, payloadBytes - start);
+    }
+
+    int headersBytes(int index, int length) {
+        return within(headers.get(index), length);
+    }
+
+    int keyStart(int index) {
+        return keysAt + within(keyEnds.get(index - 1) >> 1, tagsAt - keysAt);
+    }
+
+    /** {@link #ABSENT} for a message without one. */
+    int keyBytes(int index) {
+        long keyEnd = keyEnds.get(index);
+        if ((keyEnd & 1) == 0) {
+            return ABSENT;
+        }
+        int start = keyStart(index);
+        return within(keysAt + (keyEnd >> 1) - start, tagsAt - start);
+    }
+
+    int tagNumber(int index) {
+        return within(tags.get(index), tagCount);
+    }
+
+    int tagStart(int number) {
+        return tagsAt + within(tagEnds.get(number - 2), end - tagsAt);
+    }
+
+    /** {@link #ABSENT} for the number 0. */
+    int tagBytes(int number) {
+        if (number == 0) {
+            return ABSENT;
+        }
+        int start = tagStart(number);
+        return within(tagsAt + tagEnds.get(number - 1) - start, end - start);
+    }
+
+    @Nullable
+    String key(int index) {
+        return text(keyStart(index), keyBytes(index));
+    }
+
+    @Nullable
+    String tag(int index) {
+        int number = tagNumber(index);
+        return text(tagStart(number), tagBytes(number));
+    }
+
+    private @Nullable String text(int start, int length) {
+        return length == ABSENT ? null : new String(array, start, length, UTF_8);
+    }
+
+    private static int within(long value, int max) {
+        if (value < 0 || value > max) {
+            throw Batch.corrupt("it states a length that runs past its end");
+        }
+        return (int) value;
+    }
+}
