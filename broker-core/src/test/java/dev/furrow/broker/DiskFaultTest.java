@@ -119,17 +119,22 @@ class DiskFaultTest extends OneBrokerTest {
     }
 
     @Test
-    void onAFullVolumeMessagesAreStillReadAndAcked() throws IOException {
-        client.send(topic, "a", "b");
+    void aFullVolumeRefusesOnlySendsAndOnlyUntilThereIsRoom() throws IOException {
+        CompletableFuture<Void> load = startLoad();
         disk.strike(Fault.FULL);
-        restart();
+        assertThat(load).failsWithin(Duration.ofSeconds(30));
+        assertFails(ErrorCode.DISK_FULL, () -> client.send(topic, "more"));
+        client.settle(group, client.receive(group, topic, 1).get(0).as(Verdict.VERDICT_ACK));
 
-        assertThat(client.readAll(topic)).containsExactly("a", "b");
-        List<Received> received = client.receive(group, topic, 2);
-        client.settle(group, received.get(0).as(Verdict.VERDICT_ACK));
-        restartWithoutState();
+        restart();
+        assertFails(ErrorCode.DISK_FULL, () -> client.send(topic, "more"));
+        assertThat(client.readAll(topic)).hasSameSizeAs(confirmed.values());
         pass(TestClient.LEASE);
-        soon().until(() -> TestClient.bodies(client.pull(group, topic, 2)), List.of("b")::equals);
+        assertThat(client.receive(group, topic, 1).get(0).offset()).isEqualTo(1);
+
+        disk.makeRoom();
+        soon().ignoreExceptions().until(() -> client.send(topic, "more"), offset -> offset == confirmed.size());
+        assertThat(broker.fault()).isNotDone();
     }
 
     /** Returns once sends are being confirmed. The load ends when each sender has failed, or is told to stop. */

@@ -59,7 +59,7 @@ public final class Standalone implements Replication {
 
     @Override
     public boolean isFull() {
-        return false;
+        return log.isFull();
     }
 
     @Override

@@ -22,6 +22,7 @@ import org.slf4j.LoggerFactory;
  * free space, in reserves   what happens
  * under 3 in every folder   full; the difference to 2 is for requests that are already on their way
  * under 2                   full; this margin is left to state/ and Raft, and the log lives on its reserve
+ * next to none              another process has taken the margin, so state/ and Raft get a quarter of the reserve
  * </pre>
  *
  * Invariant: a spare was freed from this log by this process. So its old entries name lower positions than those at
@@ -161,6 +162,9 @@ final class Space implements Closeable {
             delete(spare);
         }
         synchronized (this) {
+            if (heldBytes == reserveBytes && disk.usableBytes(home) < reserveBytes / 8) {
+                spendReserve(reserveBytes / 4);
+            }
             restoreReserve();
             measure();
         }

@@ -91,6 +91,7 @@ class FailingDiskTest extends LogFixture {
             disk.strike(Fault.FULL);
             log.tidy();
             assertThat(log.isFull()).isTrue();
+            assertThat(disk.usableBytes(folder)).as("left to state/").isEqualTo(RESERVE_BYTES / 4);
 
             append(log, 3 * PER_SEGMENT);
             free(log, 0, log.last().length());
