@@ -113,7 +113,7 @@ public record Layout(int nameServers, int shards, int brokersPerShard, int baseP
         return new Place(brokerName(number), true, settings);
     }
 
-    private static String brokerName(int number) {
+    public static String brokerName(int number) {
         return "broker-" + number;
     }
 

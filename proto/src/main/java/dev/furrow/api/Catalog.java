@@ -61,6 +61,11 @@ public final class Catalog {
         return !stamp.equals(before);
     }
 
+    /** Keeps the definitions, as those of another cluster. */
+    public synchronized void moveTo(long clusterId) {
+        stamp = stamp.toBuilder().setClusterId(clusterId).build();
+    }
+
     /** Forgets everything, so that this copy can follow another cluster. */
     public synchronized void clear() {
         byVersion.clear();

@@ -43,20 +43,32 @@ public final class LogFolder implements Closeable {
         }
     }
 
+    /** Keeps writers out of a log that is only to be read. It creates nothing, and needs no right to write. */
+    public static Closeable inspect(Path folder) throws IOException {
+        Path path = folder.toRealPath();
+        checkFormat(path);
+        return Files.exists(path.resolve(LOCK_FILE)) ? lock(path, true) : () -> {};
+    }
+
     /** Locks the folder with this real path, whatever it holds. */
     static LogFolder lock(Path path) throws IOException {
+        return lock(path, false);
+    }
+
+    private static LogFolder lock(Path path, boolean shared) throws IOException {
         if (!CLAIMED.add(path)) {
             throw inUse(path);
         }
         LogFolder claim;
         try {
-            claim = new LogFolder(path, Disk.LOCAL.open(path.resolve(LOCK_FILE)));
+            Path file = path.resolve(LOCK_FILE);
+            claim = new LogFolder(path, shared ? FileChannel.open(file) : Disk.LOCAL.open(file));
         } catch (IOException e) {
             CLAIMED.remove(path);
             throw e;
         }
         try {
-            if (claim.lock.tryLock() == null) {
+            if (claim.lock.tryLock(0, Long.MAX_VALUE, shared) == null) {
                 throw inUse(path);
             }
             return claim;
@@ -104,7 +116,7 @@ public final class LogFolder implements Closeable {
     }
 
     private static IOException inUse(Path path) {
-        return new IOException(path + " is in use by another broker: stop it, or choose another data folder");
+        return new IOException(path + " is in use by another broker or command: stop it, or choose another folder");
     }
 
     @Override

@@ -1,15 +1,22 @@
 package dev.furrow.broker.copy;
 
-import com.google.common.collect.ImmutableRangeSet;
+import com.google.common.base.Stopwatch;
 import com.google.common.collect.RangeSet;
+import com.google.common.util.concurrent.Uninterruptibles;
+import com.google.protobuf.ByteString;
+import dev.furrow.api.ApiException;
 import dev.furrow.broker.v1.FetchResponse.PartCase;
 import dev.furrow.broker.v1.Match;
 import dev.furrow.broker.v1.Offer;
 import dev.furrow.rpc.Buffers;
+import dev.furrow.store.log.Base;
 import dev.furrow.store.log.Chain;
 import dev.furrow.store.log.EntryRef;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Brings a destination up to a goal that the source fixes, checking all that arrives. After a failed fetch the next one
@@ -28,8 +35,11 @@ public final class Copy {
         void add(ByteBuffer entry, EntryRef previous) throws IOException;
     }
 
+    private static final Duration PAUSE = Duration.ofMillis(100);
+
     private final Destination destination;
     private EntryRef last;
+    private @Nullable Base base;
 
     /** @param last a committed entry, up to which the destination has all that is kept */
     public Copy(Destination destination, EntryRef last) {
@@ -41,21 +51,48 @@ public final class Copy {
         return last;
     }
 
+    /** The base that accounts for the holes in the copy, if the source has one. */
+    public @Nullable Base base() {
+        return base;
+    }
+
     /**
-     * Returns the offer whose goal the destination has reached.
+     * Fetches from one source after another, and returns the offer whose goal the destination has reached.
      *
-     * @throws ApiException if this source fails or cannot serve
+     * @throws ApiException the last failure, once nothing has come for {@code patience}
      */
-    public Offer fetchFrom(Source source) throws IOException {
+    public Offer run(Supplier<Source> sources, Duration patience) throws IOException {
+        Stopwatch idle = Stopwatch.createStarted();
+        while (true) {
+            EntryRef before = last;
+            try {
+                return fetchFrom(sources.get());
+            } catch (ApiException e) {
+                if (!last.equals(before)) {
+                    idle.reset().start();
+                } else if (e.isPassing() && idle.elapsed().compareTo(patience) < 0) {
+                    Uninterruptibles.sleepUninterruptibly(PAUSE);
+                } else {
+                    throw e;
+                }
+            }
+        }
+    }
+
+    private Offer fetchFrom(Source source) throws IOException {
         try (Source.Parts parts = source.fetch(last)) {
             Offer offer = parts.next(PartCase.OFFER).getOffer();
-
-            destination.admit(source, offer, ImmutableRangeSet.of());
+            Base offered = receiveBase(parts, offer);
+            destination.admit(source, offer, Base.freedBy(offered));
             if (offer.getMatch() != Match.SAME && offer.getMatch() != Match.FREED) {
                 throw Source.unavailable("it has not committed the entry at position " + last.position());
             }
+            if (!Base.freedBy(offered).enclosesAll(Base.freedBy(base))) {
+                throw Source.unavailable("its base is older than the copy's");
+            }
+            base = offered;
             EntryRef goal = Refs.goal(offer);
-            Chain chain = new Chain(ImmutableRangeSet.of(), last);
+            Chain chain = new Chain(Base.freedBy(base), last);
             while (last.end() < goal.end()) {
                 take(Buffers.unwrap(parts.next(PartCase.ENTRIES).getEntries()), chain);
             }
@@ -76,5 +113,16 @@ public final class Copy {
             last = entry;
             entries.position(entries.position() + entry.length());
         }
+    }
+
+    private static @Nullable Base receiveBase(Source.Parts parts, Offer offer) throws IOException {
+        ByteString encoded = ByteString.EMPTY;
+        while (encoded.size() < offer.getBaseBytes()) {
+            encoded = encoded.concat(parts.next(PartCase.BASE).getBase());
+        }
+        if (Bases.checksum(encoded) != offer.getBaseCrc()) {
+            throw Source.unavailable("the base was damaged on its way");
+        }
+        return Bases.decode(encoded);
     }
 }

@@ -1,13 +1,11 @@
 package dev.furrow.broker.copy;
 
-import com.google.common.collect.ImmutableRangeSet;
 import com.google.common.collect.Range;
 import com.google.common.collect.RangeSet;
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.furrow.api.ApiException;
 import dev.furrow.api.Catalog;
-import dev.furrow.broker.replica.Replication;
 import dev.furrow.broker.v1.CopyGrpc;
 import dev.furrow.broker.v1.CopyRequest;
 import dev.furrow.broker.v1.FetchResponse;
@@ -15,6 +13,7 @@ import dev.furrow.broker.v1.Match;
 import dev.furrow.broker.v1.Offer;
 import dev.furrow.rpc.Statuses;
 import dev.furrow.store.DamageException;
+import dev.furrow.store.log.Base;
 import dev.furrow.store.log.CommitLog;
 import dev.furrow.store.log.EntryRef;
 import dev.furrow.v1.ErrorCode;
@@ -36,7 +35,7 @@ public final class CopyService extends CopyGrpc.CopyImplBase implements Closeabl
     private final int shard;
     private final CommitLog log;
     private final Catalog catalog;
-    private final Replication replication;
+    private final Goals goals;
     private final Consumer<Throwable> onFault;
     private final ExecutorService threads = new ThreadPoolExecutor(
             0,
@@ -53,18 +52,17 @@ public final class CopyService extends CopyGrpc.CopyImplBase implements Closeabl
         void give() throws IOException;
     }
 
-    public CopyService(
-            int shard, CommitLog log, Catalog catalog, Replication replication, Consumer<Throwable> onFault) {
+    public CopyService(int shard, CommitLog log, Catalog catalog, Goals goals, Consumer<Throwable> onFault) {
         this.shard = shard;
         this.log = log;
         this.catalog = catalog;
-        this.replication = replication;
+        this.goals = goals;
         this.onFault = onFault;
     }
 
     @Override
     public void describe(CopyRequest request, StreamObserver<Offer> response) {
-        answer(response, () -> response.onNext(offer(Refs.decode(request.getAfter()), ImmutableRangeSet.of())));
+        answer(response, () -> response.onNext(offer(Refs.decode(request.getAfter()), log.freed())));
     }
 
     @Override
@@ -72,7 +70,9 @@ public final class CopyService extends CopyGrpc.CopyImplBase implements Closeabl
         Upload upload = new Upload(log, (ServerCallStreamObserver<FetchResponse>) responses);
         answer(responses, () -> {
             EntryRef after = Refs.decode(request.getAfter());
-            upload.run(offer(after, ImmutableRangeSet.of()), after);
+            // The base comes first, so that the goal is not older.
+            Base base = log.readBase();
+            upload.run(offer(after, Base.freedBy(base)), base, after);
         });
     }
 
@@ -80,7 +80,7 @@ public final class CopyService extends CopyGrpc.CopyImplBase implements Closeabl
         Offer.Builder offer = Offer.newBuilder()
                 .setShard(shard)
                 .setClusterId(catalog.stamp().getClusterId())
-                .setGoal(replication.goal());
+                .setGoal(goals.goal());
         return offer.setMatch(match(after, freed, Refs.goal(offer.build()))).build();
     }
 

@@ -1,12 +1,13 @@
 package dev.furrow.broker.copy;
 
-import com.google.common.collect.ImmutableRangeSet;
 import com.google.common.util.concurrent.Uninterruptibles;
+import com.google.protobuf.ByteString;
 import dev.furrow.broker.v1.FetchResponse;
 import dev.furrow.broker.v1.Match;
 import dev.furrow.broker.v1.Offer;
 import dev.furrow.rpc.Buffers;
 import dev.furrow.store.DamageException;
+import dev.furrow.store.log.Base;
 import dev.furrow.store.log.Chain;
 import dev.furrow.store.log.CommitLog;
 import dev.furrow.store.log.EntryRef;
@@ -16,6 +17,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.concurrent.Semaphore;
+import org.jspecify.annotations.Nullable;
 
 /** The source's side of one fetch. It sends straight from the mapping, as fast as the caller reads. */
 final class Upload {
@@ -34,13 +36,27 @@ final class Upload {
         responses.setOnCancelHandler(news::release);
     }
 
-    void run(Offer offer, EntryRef after) throws IOException {
-        send(FetchResponse.newBuilder().setOffer(offer));
-        long goal = Refs.goal(offer).end();
-        Chain chain = new Chain(ImmutableRangeSet.of(), after);
-        while (offer.getMatch() == Match.SAME && chain.next() < goal) {
-            try (Segment segment = log.pin(chain.next())) {
-                send(FetchResponse.newBuilder().setEntries(Buffers.wrap(take(chain, segment, goal))));
+    void run(Offer offer, @Nullable Base base, EntryRef after) throws IOException {
+        if (offer.getMatch() == Match.DIFFERENT || offer.getMatch() == Match.AHEAD) {
+            send(FetchResponse.newBuilder().setOffer(offer));
+            return;
+        }
+        EntryRef goal = Refs.goal(offer);
+        if (base != null && base.entry().end() > goal.end()) {
+            throw new IOException("the broker has not yet heard from a leader how far its log is committed");
+        }
+        Chain chain = new Chain(Base.freedBy(base), after);
+        try (Pins pins = new Pins(log, Base.freedBy(base), chain.next(), goal)) {
+            ByteString encoded = Bases.encode(base);
+            send(FetchResponse.newBuilder()
+                    .setOffer(offer.toBuilder().setBaseBytes(encoded.size()).setBaseCrc(Bases.checksum(encoded))));
+            for (int at = 0; at < encoded.size(); at += PART_BYTES) {
+                send(FetchResponse.newBuilder()
+                        .setBase(encoded.substring(at, Math.min(encoded.size(), at + PART_BYTES))));
+            }
+            while (chain.next() < goal.end()) {
+                ByteBuffer entries = take(chain, pins.moveTo(chain.next()), goal.end());
+                send(FetchResponse.newBuilder().setEntries(Buffers.wrap(entries)));
             }
         }
     }

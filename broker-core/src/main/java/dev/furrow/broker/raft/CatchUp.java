@@ -2,27 +2,30 @@ package dev.furrow.broker.raft;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.util.concurrent.Uninterruptibles;
+import com.google.common.collect.Iterators;
 import dev.furrow.api.ApiException;
 import dev.furrow.broker.copy.Copy;
 import dev.furrow.broker.copy.Source;
 import dev.furrow.broker.v1.Goal;
 import dev.furrow.broker.v1.Match;
 import dev.furrow.broker.v1.Offer;
+import dev.furrow.broker.v1.RaftPoint;
 import dev.furrow.rpc.Address;
+import dev.furrow.store.SealedFile;
 import dev.furrow.store.log.CommitLog;
 import dev.furrow.store.log.EntryRef;
 import dev.furrow.store.log.Flusher;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
-import java.util.concurrent.CountDownLatch;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -31,13 +34,19 @@ import org.slf4j.LoggerFactory;
  * Fetches committed entries that Raft's log no longer reaches. Ratis is stopped meanwhile and starts again from the
  * result as from any snapshot. Its own way of installing one can leave a follower refusing every append if the leader
  * changes.
+ *
+ * <pre>
+ * a crash                     leaves
+ * before the base is saved    the old snapshot, and a log that opens cut back to before its first new hole
+ * after that                  a log that holds the goal, which {@link #conclude} then makes the snapshot
+ * </pre>
  */
 final class CatchUp implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(CatchUp.class);
     /** When no peer gives anything for this long, this broker's vote may be what they lack. */
     private static final Duration PATIENCE = Duration.ofSeconds(3);
 
-    private static final Duration PAUSE = Duration.ofMillis(100);
+    private static final String GOAL_FILE = "goal";
 
     /** @param after an entry of this log that is known to be committed */
     record Plan(String leader, EntryRef after, Point applied, Offer offer) {}
@@ -46,7 +55,7 @@ final class CatchUp implements AutoCloseable {
     private final CommitLog log;
     private final Flusher flusher;
     private final Path folder;
-    private final CountDownLatch closed = new CountDownLatch(1);
+    private volatile boolean closed;
 
     CatchUp(Map<String, Address> peers, CommitLog log, Flusher flusher, Path folder) {
         peers.forEach((name, address) -> sources.put(name, new Source(address)));
@@ -72,53 +81,64 @@ final class CatchUp implements AutoCloseable {
             if (goal.getPoint().getIndex() <= applied.index() || goal.getConfigurationIndex() != configurationIndex) {
                 return null;
             }
-            return new Plan(leader, offer.getMatch() == Match.SAME ? last : applied.entry(), applied, offer);
+            EntryRef known = log.baseEntry().end() > applied.entry().end() ? log.baseEntry() : applied.entry();
+            return new Plan(leader, offer.getMatch() == Match.SAME ? last : known, applied, offer);
         } catch (ApiException e) {
             LOG.info("Cannot yet fetch the log from {}: {}", leader, e.getMessage());
             return null;
         }
     }
 
-    /** Makes the goal the snapshot, unless every peer fails. Ratis must be stopped. */
+    /** Makes the goal the snapshot, unless every peer fails. Ratis and dispatch must be stopped. */
     void run(Plan plan) throws IOException {
         LOG.info("Fetching the log from {}, after position {}", plan.leader, plan.after.end());
-        Offer reached = fetch(plan.leader, new Copy(new Graft(log, flusher, plan), plan.after));
-        if (reached != null) {
-            log.flush();
-            Point goal = Point.of(reached.getGoal().getPoint());
-            if (goal.index() > Point.loadSnapshot(folder).index()) {
+        Graft graft = new Graft(log, flusher, plan);
+        Copy copy = new Copy(graft, plan.after);
+        Offer reached;
+        try {
+            reached = copy.run(inTurn(plan.leader), PATIENCE);
+        } catch (ApiException e) {
+            LOG.info("No peer gives the log for now. The last one failed: {}", e.getMessage());
+            return;
+        }
+        log.flush();
+        SealedFile.write(folder.resolve(GOAL_FILE), reached.getGoal().getPoint().toByteArray());
+        if (graft.needsBase()) {
+            log.saveBase(requireNonNull(copy.base()));
+        }
+        conclude(folder, log);
+    }
+
+    /** Ends a catch-up that has got as far as noting its goal. It must run before the snapshot is read. */
+    static void conclude(Path folder, CommitLog log) throws IOException {
+        Path file = folder.resolve(GOAL_FILE);
+        if (Files.exists(file)) {
+            Point goal = Point.of(RaftPoint.parseFrom(SealedFile.read(file)));
+            if (log.holds(goal.entry())
+                    && goal.index() > Point.loadSnapshot(folder).index()) {
                 goal.saveAsSnapshot(folder);
             }
+            Files.delete(file);
         }
     }
 
-    /** Tries the leader and then the others, for as long as any of them gives something. */
-    private @Nullable Offer fetch(String leader, Copy copy) throws IOException {
+    /** The leader, and after each failure the next peer. */
+    private Supplier<Source> inTurn(String leader) {
         List<String> names = new ArrayList<>(sources.keySet());
         names.sort(Comparator.comparing(name -> !name.equals(leader)));
-        Map<String, String> troubles = new TreeMap<>();
-        long deadline = System.nanoTime() + PATIENCE.toNanos();
-        do {
-            for (String name : names) {
-                EntryRef before = copy.last();
-                try {
-                    return copy.fetchFrom(requireNonNull(sources.get(name)));
-                } catch (ApiException e) {
-                    troubles.put(name, e.failure().getMessage());
-                }
-                if (!copy.last().equals(before)) {
-                    deadline = System.nanoTime() + PATIENCE.toNanos();
-                }
+        Iterator<String> turns = Iterators.cycle(names);
+        return () -> {
+            if (closed) {
+                throw ApiException.invalid("this broker is stopping");
             }
-        } while (System.nanoTime() - deadline < 0 && !Uninterruptibles.awaitUninterruptibly(closed, PAUSE));
-        LOG.info("Gave up fetching the log for now: {}", troubles);
-        return null;
+            return requireNonNull(sources.get(turns.next()));
+        };
     }
 
     /** May be called by any thread, and ends a catch-up in progress. */
     @Override
     public void close() {
-        closed.countDown();
+        closed = true;
         sources.values().forEach(Source::close);
     }
 }

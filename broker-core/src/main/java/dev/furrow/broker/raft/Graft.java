@@ -19,6 +19,7 @@ final class Graft implements Copy.Destination {
     private final CommitLog log;
     private final Flusher flusher;
     private final CatchUp.Plan plan;
+    private boolean skipped;
 
     Graft(CommitLog log, Flusher flusher, CatchUp.Plan plan) {
         this.log = log;
@@ -42,13 +43,33 @@ final class Graft implements Copy.Destination {
 
     @Override
     public void add(ByteBuffer entry, EntryRef previous) throws IOException {
-        if (log.holds(Entry.ref(entry))) {
+        EntryRef ref = Entry.ref(entry);
+        skipped |= ref.position() > previous.end();
+        if (log.holds(ref)) {
             return;
         }
-        if (log.end() > previous.end()) {
-            log.truncateAfter(previous);
+        if (log.end() >= ref.position() && !Entry.follows(entry, log.last())) {
+            log.truncateAfter(lastBefore(ref.position(), previous));
         }
-        log.append(entry);
+        log.appendAfterGap(entry);
         flusher.requestIfBehind();
+    }
+
+    /** Whether the copy has passed over freed entries, so that the log needs its base. */
+    boolean needsBase() {
+        return skipped;
+    }
+
+    /** What lies between {@code previous} and {@code position} is freed at the source, so nothing contradicts it. */
+    private EntryRef lastBefore(long position, EntryRef previous) throws IOException {
+        EntryRef[] last = {previous};
+        log.walk(previous.end(), position, own -> {
+            EntryRef ref = Entry.ref(own);
+            if (ref.end() < position) {
+                last[0] = ref;
+            }
+            return true;
+        });
+        return last[0];
     }
 }

@@ -1,14 +1,13 @@
 package dev.furrow.broker.replica;
 
-import dev.furrow.broker.v1.Goal;
+import dev.furrow.broker.copy.Goals;
 import io.grpc.ServerServiceDefinition;
 import java.io.Closeable;
-import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /** Commits the entries of a shard's log, and says when this broker leads. */
-public interface Replication extends Closeable {
+public interface Replication extends Goals, Closeable {
     /**
      * What a broker knows of its place in the shard.
      *
@@ -47,9 +46,6 @@ public interface Replication extends Closeable {
 
     /** On the leader: whether this broker, or so many that no majority has room, is down to its reserve. Cheap. */
     boolean isFull();
-
-    /** How far a copy of the log may go: at least to the last write that this broker confirmed. It may block. */
-    Goal goal() throws IOException;
 
     /** After a fault: leaves the shard to the other brokers, so that one of them can lead. It does not block. */
     void withdraw();

@@ -35,7 +35,7 @@ public final class Progress {
         unsettled.forEach(0, next, visitor);
     }
 
-    void apply(Mark mark) {
+    public void apply(Mark mark) {
         if (mark.hasEpoch()) {
             unsettled.clear();
             next = 0;

@@ -63,6 +63,10 @@ public final class Sessions {
         }
     }
 
+    void clear() {
+        expire(List.copyOf(responses.keySet()));
+    }
+
     /** Gives the records that rebuild these sessions. */
     public void describe(Consumer<SessionRecord> records) {
         responses.forEach((session, kept) -> records.accept(SessionRecord.newBuilder()

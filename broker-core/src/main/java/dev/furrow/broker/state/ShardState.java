@@ -144,6 +144,10 @@ public final class ShardState {
             case KEYS -> record.getKeys().getKeysList().forEach(this::apply);
             case TRIMMED -> record.getTrimmed().getTrimsList().forEach(this::apply);
             case FREED -> apply(record.getFreed());
+            case RESTORED -> {
+                sessions.clear();
+                catalog.moveTo(record.getRestored().getClusterId());
+            }
             case KIND_NOT_SET -> throw new IllegalStateException("a later version of Furrow wrote a record of the log");
         }
     }

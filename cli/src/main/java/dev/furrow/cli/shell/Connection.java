@@ -7,20 +7,15 @@ import java.time.Duration;
 import java.util.logging.LogManager;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
 
 /** The options that every client takes. */
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
-public final class Connection {
+public final class Connection extends JsonOption {
     /** How long a client that has connected waits for routes or a leader. */
     public static final Duration PATIENCE = Duration.ofSeconds(30);
 
     private static final String DEFAULT_SERVER = "localhost:7700";
-
-    @Spec(Spec.Target.MIXEE)
-    CommandSpec command;
 
     @Option(
             names = "--server",
@@ -28,13 +23,6 @@ public final class Connection {
             description = "Any nodes, with commas between them. Default: FURROW_SERVER, or " + DEFAULT_SERVER + ".")
     @Nullable
     String server;
-
-    @Option(names = "--json", description = "Use JSON.")
-    boolean json;
-
-    public boolean json() {
-        return json || command.root().findOption("--json").<Boolean>getValue();
-    }
 
     public Furrow connect() {
         String servers = Stream.of(
@@ -54,7 +42,7 @@ public final class Connection {
     }
 
     /** A client reports its failures itself, and starts sooner without Logback. */
-    private static void silenceLibraries() {
+    public static void silenceLibraries() {
         System.setProperty("slf4j.provider", "org.slf4j.helpers.NOP_FallbackServiceProvider");
         System.setProperty("slf4j.internal.verbosity", "ERROR");
         LogManager.getLogManager().reset();

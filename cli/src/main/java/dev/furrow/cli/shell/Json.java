@@ -8,12 +8,13 @@ import com.fasterxml.jackson.core.StreamWriteFeature;
 import com.fasterxml.jackson.core.json.JsonWriteFeature;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A JSON object whose values are strings, numbers, booleans, null, lists and other objects, in the order they were put. */
+/** A JSON object whose values are strings, numbers, booleans, times, null, lists, maps and other objects, in the order they were put. */
 public final class Json {
     /** Its generators write nothing between values, and neither flush nor close the stream under them. */
     public static final JsonFactory FACTORY = new JsonFactoryBuilder()
@@ -49,11 +50,17 @@ public final class Json {
         }
     }
 
-    private static void write(JsonGenerator json, @Nullable Object value) throws IOException {
+    public static void write(JsonGenerator json, @Nullable Object value) throws IOException {
         if (value instanceof Json object) {
             json.writeStartObject();
             object.writeFields(json);
             json.writeEndObject();
+        } else if (value instanceof Map<?, ?> map) {
+            Json object = new Json();
+            map.forEach((name, item) -> object.put(name.toString(), item));
+            write(json, object);
+        } else if (value instanceof Instant time) {
+            json.writeString(Times.format(time));
         } else if (value instanceof List<?> list) {
             json.writeStartArray();
             for (Object item : list) {

@@ -5,18 +5,24 @@ import java.util.Timer;
 import java.util.TimerTask;
 import java.util.function.LongSupplier;
 
-/** A count of messages and their rate, redrawn each second, if stderr is a terminal that nothing else writes to. */
+/** A count and its rate, redrawn each second, if stderr is a terminal that nothing else writes to. */
 public final class Progress implements AutoCloseable {
     private static final long PERIOD_MILLIS = 1000;
 
     private final Timer timer = new Timer("furrow-progress", true);
     private final String verb;
+    private final String noun;
     private final LongSupplier count;
     private long shown;
     private boolean closed;
 
     /** @param printsData whether the command writes to stdout meanwhile */
     public Progress(String verb, LongSupplier count, boolean printsData) {
+        this(verb, "message", count, printsData);
+    }
+
+    public Progress(String verb, String noun, LongSupplier count, boolean printsData) {
+        this.noun = noun;
         this.verb = verb;
         this.count = count;
         if (Terminal.stderrIsTerminal() && !(printsData && Terminal.stdoutIsTerminal())) {
@@ -33,8 +39,7 @@ public final class Progress implements AutoCloseable {
     private synchronized void draw() {
         long now = count.getAsLong();
         if (!closed && now > 0) {
-            Terminal.status(
-                    String.format(Locale.ROOT, "%s %s, %,d/s", verb, Terminal.count(now, "message"), now - shown));
+            Terminal.status(String.format(Locale.ROOT, "%s %s, %,d/s", verb, Terminal.count(now, noun), now - shown));
             shown = now;
         }
     }

@@ -12,7 +12,7 @@ import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What stands in for the freed entries of a log: {@code | entry:16 | ranges:4 | (from:8 | to:8)... | state |}.
+ * What stands in for the freed entries of a log: {@code | version:4 | entry:16 | ranges:4 | (from:8 | to:8)... | state |}.
  *
  * @param entry the entry that it stands at, which the log keeps
  * @param freed all that has been freed so far: closed-open ranges of whole entries before {@code entry}
@@ -21,6 +21,8 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("ArrayRecordComponent") // The state is large, and nobody changes or compares it.
 public record Base(EntryRef entry, ImmutableRangeSet<Long> freed, byte[] state) {
     static final String FILE = "base";
+    /** Covers the layout of the state too. */
+    private static final int VERSION = 1;
 
     public Base {
         checkArgument(
@@ -36,7 +38,17 @@ public record Base(EntryRef entry, ImmutableRangeSet<Long> freed, byte[] state) 
         return Files.exists(file) ? decode(ByteBuffer.wrap(SealedFile.read(file))) : null;
     }
 
-    public static Base decode(ByteBuffer in) {
+    /** What {@code base} has freed: nothing, if there is none. */
+    public static ImmutableRangeSet<Long> freedBy(@Nullable Base base) {
+        return base == null ? ImmutableRangeSet.of() : base.freed;
+    }
+
+    public static Base decode(ByteBuffer in) throws IOException {
+        int version = in.getInt();
+        if (version != VERSION) {
+            throw new IOException("the log's base has the format version " + version + ", and this version reads only "
+                    + VERSION + ": use the version of Furrow that wrote it");
+        }
         EntryRef entry = EntryRef.getFrom(in);
         ImmutableRangeSet.Builder<Long> freed = ImmutableRangeSet.builder();
         for (int left = in.getInt(); left > 0; left--) {
@@ -49,8 +61,9 @@ public record Base(EntryRef entry, ImmutableRangeSet<Long> freed, byte[] state) 
 
     public byte[] encode() {
         int ranges = freed.asRanges().size();
-        ByteBuffer out = ByteBuffer.allocate(EntryRef.BYTES + Integer.BYTES + 2 * Long.BYTES * ranges + state.length);
-        entry.putTo(out).putInt(ranges);
+        ByteBuffer out =
+                ByteBuffer.allocate(EntryRef.BYTES + 2 * Integer.BYTES + 2 * Long.BYTES * ranges + state.length);
+        entry.putTo(out.putInt(VERSION)).putInt(ranges);
         freed.asRanges().forEach(range -> out.putLong(range.lowerEndpoint()).putLong(range.upperEndpoint()));
         return out.put(state).array();
     }

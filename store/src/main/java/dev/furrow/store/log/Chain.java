@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
 public final class Chain {
     private final RangeSet<Long> freed;
     private EntryRef last;
+    private boolean skipped;
 
     /** Starts after {@code last}, which may itself have been freed. */
     public Chain(RangeSet<Long> freed, EntryRef last) {
@@ -29,10 +30,18 @@ public final class Chain {
     /** Moves on to the entry that {@code bytes} start with, or returns null if that is not the next one, intact. */
     public @Nullable EntryRef take(ByteBuffer bytes) {
         long position = next();
-        EntryRef entry = freed.contains(position - 1) ? Entry.check(bytes, position) : Entry.checkAfter(bytes, last);
+        EntryRef entry =
+                skipped || freed.contains(position - 1) ? Entry.check(bytes, position) : Entry.checkAfter(bytes, last);
         if (entry != null) {
             last = entry;
+            skipped = false;
         }
         return entry;
+    }
+
+    /** Goes on at {@code position}, whatever comes before it. */
+    void skipTo(long position) {
+        last = new EntryRef(position, 0, 0);
+        skipped = true;
     }
 }

@@ -68,9 +68,8 @@ public final class CommitLog implements Closeable {
                 .build();
         Base base = Base.read(folder);
         baseEntry = base == null ? EntryRef.NONE : base.entry();
-        segments = parts.register(
-                new Segments(config.disk(), folders, base == null ? ImmutableRangeSet.of() : base.freed()));
-        mark = parts.register(new FlushMark(config.disk(), folder.resolve("flushed")));
+        segments = parts.register(new Segments(config.disk(), folders, Base.freedBy(base)));
+        mark = parts.register(new FlushMark(config.disk(), folder.resolve(FlushMark.FILE)));
         EntryRef marked = Recovery.lastFlushed(segments, mark, baseEntry);
         last = Recovery.lastIntact(segments, marked);
         flushed = last.end();

@@ -1,7 +1,7 @@
 package dev.furrow.store.log;
 
-import static com.google.common.base.Preconditions.checkState;
-
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
@@ -74,17 +74,21 @@ public final class Entry {
         boolean intact = entry.length() >= HEADER_BYTES
                 && entry.length() <= bytes.limit()
                 && entry.crc() == checksum(bytes, entry.length());
-        checkState(
-                !intact || bytes.getInt(VERSION_AT) == VERSION,
-                "the entry at position %s has the unknown format version %s",
-                position,
-                bytes.getInt(VERSION_AT));
+        if (intact && bytes.getInt(VERSION_AT) != VERSION) {
+            throw new UncheckedIOException(new IOException("the entry at position " + position
+                    + " has the format version " + bytes.getInt(VERSION_AT) + ", and this version reads only " + VERSION
+                    + ": use the version of Furrow that wrote it"));
+        }
         return intact ? entry : null;
     }
 
     /** Whether {@code bytes} start with a header that names {@code position}. */
     static boolean startsAt(ByteBuffer bytes, long position) {
-        return bytes.limit() >= HEADER_BYTES && bytes.getLong(POSITION_AT) == position;
+        return startsAt(bytes, 0, position);
+    }
+
+    static boolean startsAt(ByteBuffer bytes, int index, long position) {
+        return bytes.limit() - index >= HEADER_BYTES && bytes.getLong(index + POSITION_AT) == position;
     }
 
     /** The entry that {@code bytes} start with, if it is intact and comes right after {@code previous}. */
@@ -94,7 +98,7 @@ public final class Entry {
     }
 
     /** Whether an entry says that it comes right after {@code previous}. */
-    static boolean follows(ByteBuffer entry, EntryRef previous) {
+    public static boolean follows(ByteBuffer entry, EntryRef previous) {
         return entry.getLong(POSITION_AT) == previous.end() && entry.getInt(PREVIOUS_AT) == previous.crc();
     }
 

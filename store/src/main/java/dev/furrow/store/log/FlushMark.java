@@ -16,6 +16,8 @@ import org.jspecify.annotations.Nullable;
  * flush waits for it. Two slots of {@code | entry:16 | crc32c:4 |} take turns, so that one survives a torn write.
  */
 final class FlushMark implements Closeable {
+    static final String FILE = "flushed";
+
     private static final int SLOT_BYTES = EntryRef.BYTES + Integer.BYTES;
     private static final int SLOT_SPACING = 512;
 
@@ -34,6 +36,10 @@ final class FlushMark implements Closeable {
     /** The later of the intact slots, or null when neither is intact. */
     @Nullable
     EntryRef read() throws IOException {
+        return read(channel);
+    }
+
+    static @Nullable EntryRef read(FileChannel channel) throws IOException {
         EntryRef latest = null;
         for (int slot = 0; slot < 2; slot++) {
             ByteBuffer bytes = ByteBuffer.allocate(SLOT_BYTES);

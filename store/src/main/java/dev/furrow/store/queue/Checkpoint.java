@@ -2,7 +2,9 @@ package dev.furrow.store.queue;
 
 import com.google.common.collect.ImmutableRangeSet;
 import com.google.common.collect.Range;
+import dev.furrow.store.log.Base;
 import dev.furrow.store.log.EntryRef;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Set;
 
@@ -26,6 +28,13 @@ record Checkpoint(
 
     static boolean isReadable(byte[] encoded) {
         return encoded.length >= FIXED_BYTES && ByteBuffer.wrap(encoded).getInt() == VERSION;
+    }
+
+    static Checkpoint of(Base base) throws IOException {
+        if (!isReadable(base.state())) {
+            throw new IOException("the log's base has an unknown format: use the version of Furrow that wrote it");
+        }
+        return decode(base.state());
     }
 
     static Checkpoint decode(byte[] encoded) {

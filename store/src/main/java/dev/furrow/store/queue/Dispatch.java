@@ -101,10 +101,7 @@ public final class Dispatch implements Closeable {
             if (base == null) {
                 return new Dispatch(log, cache, checkpoint, summarizer);
             }
-            if (!Checkpoint.isReadable(base.state())) {
-                throw new IOException("the log's base has an unknown format: use the version of Furrow that wrote it");
-            }
-            Dispatch rebuilding = new Dispatch(log, cache, Checkpoint.decode(base.state()), summarizer);
+            Dispatch rebuilding = new Dispatch(log, cache, Checkpoint.of(base), summarizer);
             rebuilding.unindexed.add(Range.closedOpen(0L, base.entry().end()));
             rebuilding.unindexed.removeAll(base.freed());
             rebuilding.checkpointed = 0;

@@ -42,13 +42,17 @@ public final class LogicalQueues {
         this.cache = cache;
         this.carried = carried;
         while (in.hasRemaining()) {
-            LogicalQueue queue = queue(in.getInt(), in.getInt());
-            queue.start = in.getLong();
-            queue.end = in.getLong();
-            queue.bytes = in.getLong();
-            queue.carriedStart = in.getLong();
-            queue.carriedEnd = in.getLong();
+            readBounds(queue(in.getInt(), in.getInt()), in);
         }
+    }
+
+    static LogicalQueue readBounds(LogicalQueue queue, ByteBuffer in) {
+        queue.start = in.getLong();
+        queue.end = in.getLong();
+        queue.bytes = in.getLong();
+        queue.carriedStart = in.getLong();
+        queue.carriedEnd = in.getLong();
+        return queue;
     }
 
     public LogicalQueue queue(int topicId, int number) {
