@@ -1,104 +1,107 @@
 package dev.furrow.broker;
 
-import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.toMap;
-
 import com.google.common.base.Throwables;
-import com.google.common.io.Closer;
 import dev.furrow.api.ApiException;
 import dev.furrow.api.Names;
-import dev.furrow.broker.copy.CopyService;
-import dev.furrow.broker.dispatch.Dispatcher;
 import dev.furrow.broker.dispatch.Leader;
 import dev.furrow.broker.metrics.BrokerMeters;
-import dev.furrow.broker.raft.RaftReplication;
 import dev.furrow.broker.raft.RaftSettings;
-import dev.furrow.broker.read.Summaries;
-import dev.furrow.broker.replica.IdentityFile;
-import dev.furrow.broker.replica.Leadership;
-import dev.furrow.broker.replica.Replication;
-import dev.furrow.broker.replica.Standalone;
-import dev.furrow.broker.route.Announcer;
+import dev.furrow.broker.raft.Repair;
+import dev.furrow.broker.replica.Membership;
 import dev.furrow.broker.service.AdminService;
 import dev.furrow.broker.service.BrokerService;
 import dev.furrow.broker.service.Gate;
 import dev.furrow.broker.state.Clock;
-import dev.furrow.broker.v1.Identity;
 import dev.furrow.rpc.Address;
+import dev.furrow.rpc.Statuses;
 import dev.furrow.rpc.Transport;
+import dev.furrow.store.DamageException;
 import dev.furrow.store.LogFolder;
-import dev.furrow.store.log.CommitLog;
-import dev.furrow.store.queue.Dispatch;
-import dev.furrow.v1.BrokerRoute;
+import dev.furrow.store.Loop;
 import dev.furrow.v1.BrokerStatus;
 import dev.furrow.v1.ErrorCode;
 import dev.furrow.v1.Failure;
 import dev.furrow.v1.Role;
+import dev.furrow.v1.Routes;
+import dev.furrow.v1.RoutingGrpc;
+import dev.furrow.v1.WatchRequest;
 import io.grpc.Server;
 import io.grpc.ServerServiceDefinition;
+import io.grpc.stub.StreamObserver;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
+import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A running broker. It wires the parts, which never refer back to it, and closes them in reverse order. */
+/**
+ * A running broker. It holds the folder and the gRPC port, and opens its {@link Parts} anew when they ask for that or
+ * when it can get over a fault.
+ *
+ * <pre>
+ * fault                      what follows
+ * damage, with replicas      a {@link Repair}
+ * no space left              the parts are opened again after a pause, until there is some
+ * any other                  the broker stays up only to show the cause
+ * </pre>
+ */
 public final class Broker implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Broker.class);
+    private static final long REPAIR_POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+    private static final long ROOM_PAUSE_NANOS = TimeUnit.SECONDS.toNanos(3);
+    private static final long TIDY_NANOS = TimeUnit.SECONDS.toNanos(1);
+    private static final int HAND_OVER_SECONDS = 3;
 
     private final BrokerConfig config;
-    private final Closer parts;
-    private final Replication replication;
-    private final Dispatcher dispatcher;
-    private final Announcer announcer;
+    private final LogFolder folder;
+    private final Parts.Setup setup;
+    private final List<ServerServiceDefinition> extra;
+    private final Wires wires = new Wires();
+    private final Watchdog watchdog = new Watchdog();
+    private final Loop supervisor = new Loop("furrow-supervisor", this::supervise, this::fail);
+    private final Loop ticker = new Loop("furrow-watchdog", this::tickIfDue, this::fail);
     private final CompletableFuture<String> fault = new CompletableFuture<>();
     private final AtomicBoolean closed = new AtomicBoolean();
+
+    // What the parts leave to the supervisor.
+    private final AtomicReference<@Nullable Throwable> partsFault = new AtomicReference<>();
+    private volatile boolean reopenWanted;
+    private volatile boolean growthWanted;
+
+    // Only the supervisor writes these while it runs.
     private volatile Address address;
+    private volatile @Nullable Parts parts;
+    private @Nullable Server server;
+    private @Nullable Repair repair;
+    private long reopenNanos = System.nanoTime();
 
-    private Broker(
-            Closer parts,
-            BrokerConfig config,
-            MeterRegistry registry,
-            List<ServerServiceDefinition> extra,
-            Clock clock,
-            int keptEntries)
-            throws IOException {
-        this.parts = parts;
-        this.config = config;
+    private long tickNanos = System.nanoTime() + Watchdog.TICK.toNanos();
+
+    /** A fault that the broker may yet get over. */
+    private volatile String setback = "";
+
+    private Consumer<String> onTrouble = trouble -> {};
+
+    private Broker(Parts.Setup setup, LogFolder folder, List<ServerServiceDefinition> extra) {
+        this.setup = setup;
+        this.folder = folder;
+        this.extra = List.copyOf(extra);
+        config = setup.config();
         address = config.bind();
-        Wires wires = new Wires();
-        BrokerMeters meters = new BrokerMeters(registry);
-
-        Path logFolder =
-                parts.register(LogFolder.claim(config.dataDir().resolve("log"))).path();
-        CommitLog log = parts.register(CommitLog.open(logFolder, config.log()));
-        replication = parts.register(openReplication(config, logFolder, log, wires, keptEntries));
-        Dispatch dispatch = parts.register(Dispatch.open(config.dataDir().resolve("state"), log, new Summaries(log)));
-        dispatcher = parts.register(new Dispatcher(config.shard(), log, dispatch, clock, meters, wires));
-        announcer = new Announcer(this::route, peerRoutes(config), config.nameServers(), dispatcher, wires::onFault);
-        parts.register(announcer::close);
-
-        List<ServerServiceDefinition> services = new ArrayList<>(extra);
-        services.add(new BrokerService(wires, clock, meters).definition());
-        services.add(new AdminService(config.shard(), wires, announcer::knownShards).bindService());
-        services.add(announcer.feed().bindService());
-        services.addAll(replication.services());
-        services.add(
-                parts.register(new CopyService(config.shard(), log, dispatcher.catalog(), replication, wires::onFault))
-                        .bindService());
-        Server server = Transport.serve(config.bind(), services);
-        parts.register(() -> Transport.stop(server));
-        address = new Address(config.bind().host(), server.getPort());
-        meters.watch(this::status);
     }
 
     /**
      * Locks and recovers the data folder, and serves the broker's API and {@code extra} on its gRPC port. It does not
-     * wait for a leader.
+     * wait for a leader, nor for a repair.
      *
      * @throws IOException with one line for the user
      */
@@ -110,22 +113,24 @@ public final class Broker implements AutoCloseable {
     /** Lets a test own the clock, and make Raft purge early. */
     static Broker start(
             BrokerConfig config,
-            MeterRegistry meters,
+            MeterRegistry registry,
             List<ServerServiceDefinition> extra,
             Clock clock,
             int keptEntries)
             throws IOException {
-        Closer parts = Closer.create();
+        BrokerMeters meters = new BrokerMeters(registry);
+        LogFolder folder = LogFolder.claim(config.dataDir().resolve("log"));
+        Broker broker = new Broker(new Parts.Setup(config, folder.path(), meters, clock, keptEntries), folder, extra);
         try {
-            Broker broker = new Broker(parts, config, meters, extra, clock, keptEntries);
-            broker.dispatcher.start();
-            broker.replication.start();
-            broker.announcer.start();
-            return broker;
+            broker.open();
         } catch (IOException | RuntimeException e) {
-            parts.close();
+            broker.close();
             throw e;
         }
+        meters.watch(broker::status);
+        broker.supervisor.start();
+        broker.ticker.start();
+        return broker;
     }
 
     /** The gRPC address, as bound. */
@@ -134,14 +139,13 @@ public final class Broker implements AutoCloseable {
     }
 
     public BrokerStatus status() {
-        long dispatched = dispatcher.dispatchPosition();
-        return BrokerStatus.newBuilder()
-                .setRoute(route())
-                .setLeader(replication.place().leader())
-                .setDispatchPosition(dispatched)
-                .setCommitPosition(dispatcher.commitPosition())
-                .setFault(fault.getNow(""))
-                .build();
+        Parts current = parts;
+        BrokerStatus.Builder status = current != null
+                ? current.status()
+                : BrokerStatus.newBuilder()
+                        .setRoute(
+                                config.route(address).setRole(fault.isDone() ? Role.ROLE_DOWN : Role.ROLE_RECOVERING));
+        return status.setFault(trouble()).build();
     }
 
     /** Completes, with the cause, if the broker stops serving for good. It should then be closed. */
@@ -149,125 +153,256 @@ public final class Broker implements AutoCloseable {
         return fault.copy();
     }
 
+    /** Tells {@code listener} why the broker does not serve, or the empty text while it does, now and from now on. */
+    public synchronized void watchTrouble(Consumer<String> listener) {
+        onTrouble = listener;
+        tellTrouble();
+    }
+
+    private synchronized void tellTrouble() {
+        onTrouble.accept(trouble());
+    }
+
+    private String trouble() {
+        String current = setback;
+        return fault.getNow(current.isEmpty() ? watchdog.stall() : current);
+    }
+
+    private void setBack(String cause) {
+        setback = cause;
+        tellTrouble();
+    }
+
+    private long tickIfDue() {
+        long now = System.nanoTime();
+        if (now - tickNanos >= 0) {
+            tickNanos = now + Watchdog.TICK.toNanos();
+            tick();
+        }
+        return tickNanos - now;
+    }
+
+    /** Lets a test hurry the watchdog. */
+    void tick() {
+        watchdog.tick();
+        tellTrouble();
+        Parts current = parts;
+        if (current != null && !watchdog.stall().isEmpty()) {
+            var unused = current.membership().handOver();
+        }
+    }
+
+    private long supervise() throws IOException {
+        try {
+            Throwable cause = partsFault.getAndSet(null);
+            if (cause != null) {
+                getOver(cause);
+            }
+            return fault.isDone() ? Loop.UNTIL_WOKEN : step();
+        } catch (IOException e) {
+            getOver(e);
+            return 0;
+        }
+    }
+
+    private long step() throws IOException {
+        if (repair != null) {
+            if (!repair.attempt()) {
+                return REPAIR_POLL_NANOS;
+            }
+            reopenWanted = true;
+        }
+        long pause = reopenNanos - System.nanoTime();
+        if (reopenWanted && pause > 0) {
+            return pause;
+        }
+        if (reopenWanted) {
+            shut();
+            open();
+        }
+        Parts current = parts;
+        if (current != null && current.canSpareOldData()) {
+            Repair.discard(config, folder.path());
+        }
+        return repair == null ? TIDY_NANOS : 0;
+    }
+
+    private void getOver(Throwable cause) throws IOException {
+        if (isOutOfSpace(cause)) {
+            LOG.warn("{} waits for room: {}", config.name(), describe(cause));
+            setBack(describe(cause));
+            Repair.discard(config, folder.path());
+            reopenNanos = System.nanoTime() + ROOM_PAUSE_NANOS;
+            reopenWanted = true;
+        } else if (!startRepair(cause)) {
+            fail(cause);
+        }
+    }
+
+    private void open() throws IOException {
+        reopenWanted = false;
+        Parts opened;
+        try {
+            opened = Parts.open(setup, growthWanted, wires);
+        } catch (IOException e) {
+            if (startRepair(e)) {
+                return;
+            }
+            throw e;
+        }
+        parts = opened;
+        growthWanted = false;
+        serve(opened.services());
+        setBack("");
+        opened.start();
+    }
+
+    private boolean startRepair(Throwable cause) throws IOException {
+        boolean damage = Throwables.getCausalChain(cause).stream().anyMatch(DamageException.class::isInstance);
+        Repair started = damage ? Repair.of(config, folder.path(), () -> config.peerAddress(address)) : null;
+        if (started == null) {
+            return false;
+        }
+        LOG.error("{} has stopped serving, and will be repaired from its replicas: {}", config.name(), describe(cause));
+        setBack(describe(cause) + "; it is repaired once a majority of the other brokers has a leader");
+        shut();
+        repair = started;
+        serve(List.of(started.service(), new NoRoutes().bindService()));
+        return true;
+    }
+
+    private void serve(List<ServerServiceDefinition> own) throws IOException {
+        List<ServerServiceDefinition> services = new ArrayList<>(extra);
+        services.add(new BrokerService(wires, setup.clock(), setup.meters()).definition());
+        services.add(new AdminService(config.shard(), wires, wires::knownShards).bindService());
+        services.addAll(own);
+        server = Transport.serve(address, services);
+        address = new Address(address.host(), server.getPort());
+    }
+
+    /** Ends every call, and closes whatever is open on the log. */
+    private void shut() {
+        if (server != null) {
+            Transport.stop(server);
+            server = null;
+        }
+        if (repair != null) {
+            repair.close();
+            repair = null;
+        }
+        try (Parts current = parts) {
+            parts = null;
+        } catch (IOException e) {
+            LOG.warn("{} did not close cleanly: {}", config.name(), e.getMessage());
+        }
+        partsFault.set(null);
+    }
+
+    private void fail(Throwable cause) {
+        if (!closed.get() && fault.complete(describe(cause))) {
+            LOG.error("{} has stopped serving", config.name(), cause);
+            Parts current = parts;
+            if (current != null) {
+                current.stop(cause);
+            }
+            tellTrouble();
+        }
+    }
+
+    private static String describe(Throwable cause) {
+        Throwable root = Throwables.getRootCause(cause);
+        return root instanceof IOException && root.getMessage() != null ? root.getMessage() : root.toString();
+    }
+
+    /** Java gives the system's error no code. */
+    private static boolean isOutOfSpace(Throwable cause) {
+        return describe(cause).toLowerCase(Locale.ROOT).matches("(?s).*(no space (is )?left|quota exceeded).*");
+    }
+
+    /** Has another broker lead, if this one does, and stops. */
     @Override
     public void close() {
-        if (closed.compareAndSet(false, true)) {
-            try {
-                parts.close();
-            } catch (IOException e) {
-                LOG.warn("{} did not close cleanly: {}", config.name(), e.getMessage());
+        if (!closed.compareAndSet(false, true)) {
+            return;
+        }
+        ticker.close();
+        supervisor.close();
+        Parts current = parts;
+        if (current != null) {
+            current.membership()
+                    .handOver()
+                    .orTimeout(HAND_OVER_SECONDS, TimeUnit.SECONDS)
+                    .handle((done, failure) -> true)
+                    .join();
+        }
+        try (folder) {
+            shut();
+        } catch (IOException e) {
+            LOG.warn("{} did not let go of its folder cleanly: {}", config.name(), e.getMessage());
+        }
+    }
+
+    /** Sends a client that asks for routes to another server. */
+    private final class NoRoutes extends RoutingGrpc.RoutingImplBase {
+        @Override
+        public void watch(WatchRequest request, StreamObserver<Routes> responses) {
+            responses.onError(Statuses.toStatus(new ApiException(ErrorCode.UNAVAILABLE, trouble())));
+        }
+    }
+
+    private final class Wires implements Parts.Owner, Gate {
+        @Override
+        public Address address() {
+            return address;
+        }
+
+        @Override
+        public void onReopen(boolean grow) {
+            if (grow) {
+                growthWanted = true;
             }
-        }
-    }
-
-    private BrokerRoute route() {
-        Replication.Place place = replication.place();
-        Role role;
-        if (fault.isDone()) {
-            role = Role.ROLE_DOWN;
-        } else if (dispatcher.leader() != null) {
-            role = Role.ROLE_LEADER;
-        } else {
-            role = place.caughtUp() ? Role.ROLE_FOLLOWER : Role.ROLE_RECOVERING;
-        }
-        List<Address> addresses = config.advertised().isEmpty() ? List.of(address) : config.advertised();
-        return route(config.name(), config.shard(), addresses)
-                .setRole(role)
-                .setTerm(place.term())
-                .build();
-    }
-
-    private static List<BrokerRoute> peerRoutes(BrokerConfig config) {
-        return config.peers().stream()
-                .map(peer -> route(peer.name(), config.shard(), List.of(peer.address()))
-                        .build())
-                .toList();
-    }
-
-    private static BrokerRoute.Builder route(String name, int shard, List<Address> addresses) {
-        return BrokerRoute.newBuilder()
-                .setName(name)
-                .setShard(shard)
-                .addAllAddresses(addresses.stream().map(Address::toString).toList());
-    }
-
-    private static Replication openReplication(
-            BrokerConfig config, Path logFolder, CommitLog log, Wires wires, int keptEntries) throws IOException {
-        Identity.Builder wanted = Identity.newBuilder().setName(config.name()).setShard(config.shard());
-        if (!config.isReplicated()) {
-            IdentityFile.open(logFolder, log.end() == 0, wanted.build());
-            return new Standalone(config.name(), log, config.flush(), wires);
-        }
-        var members = config.members().stream().collect(toMap(Member::name, Member::address));
-        Address own = requireNonNull(members.remove(config.name()));
-        wanted.setRaftAddress(new Address(own.host(), config.raftPort()).toString());
-        RaftSettings settings = new RaftSettings(
-                logFolder.resolve("raft"),
-                new Address(config.bind().host(), config.raftPort()),
-                config.flush(),
-                keptEntries);
-        return new RaftReplication(
-                IdentityFile.open(logFolder, log.end() == 0, wanted.build()), settings, members, log, wires);
-    }
-
-    /** Carries events between parts that do not know each other. None is raised before they have all been built. */
-    private final class Wires implements Replication.Listener, Dispatcher.Listener, Gate {
-        @Override
-        public void onCommit(long position) {
-            dispatcher.onCommit(position);
-        }
-
-        @Override
-        public void onLead(Leadership leadership) {
-            dispatcher.onLead(leadership);
-        }
-
-        @Override
-        public void onChange() {
-            announcer.wake();
-        }
-
-        @Override
-        public void onReopen() {
-            onFault(new IOException("the broker has to be restarted"));
+            reopenWanted = true;
+            supervisor.wake();
         }
 
         @Override
         public void onFault(Throwable cause) {
-            if (closed.get() || fault.isDone()) {
-                return;
-            }
-            LOG.error("{} has stopped serving", config.name(), cause);
-            dispatcher.stopLeading();
-            replication.withdraw();
-            Throwable root = Throwables.getRootCause(cause);
-            fault.complete(
-                    root instanceof IOException && root.getMessage() != null ? root.getMessage() : root.toString());
-            announcer.wake();
-        }
-
-        @Override
-        public boolean isFull() {
-            return replication.isFull();
-        }
-
-        @Override
-        public CompletableFuture<?> release(long position) {
-            return replication.release(position);
+            setBack(describe(cause));
+            partsFault.set(cause);
+            supervisor.wake();
         }
 
         @Override
         public Leader leader() {
-            Leader leader = dispatcher.leader();
-            if (leader != null) {
-                return leader;
+            Parts current = parts;
+            Leader leader = current == null ? null : current.leader();
+            if (leader == null || !watchdog.stall().isEmpty()) {
+                throw refusal();
             }
-            if (fault.isDone()) {
-                throw new ApiException(ErrorCode.STORAGE_FAILED, config.name() + " has stopped: " + fault.join());
+            return leader;
+        }
+
+        @Override
+        public Membership membership() {
+            Parts current = parts;
+            if (current == null || !trouble().isEmpty()) {
+                throw refusal();
             }
-            String known = replication.place().leader();
-            String other = known.equals(config.name()) ? "" : known;
-            throw new ApiException(Failure.newBuilder()
+            return current.membership();
+        }
+
+        Collection<Integer> knownShards() {
+            Parts current = parts;
+            return current == null ? List.of() : current.knownShards();
+        }
+
+        private ApiException refusal() {
+            BrokerStatus status = status();
+            if (!status.getFault().isEmpty()) {
+                return new ApiException(ErrorCode.STORAGE_FAILED, config.name() + " has stopped: " + status.getFault());
+            }
+            String other = status.getLeader().equals(config.name()) ? "" : status.getLeader();
+            return new ApiException(Failure.newBuilder()
                     .setCode(ErrorCode.NOT_LEADER)
                     .setLeader(other)
                     .setMessage(Names.shard(config.shard())

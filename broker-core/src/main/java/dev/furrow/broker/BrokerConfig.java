@@ -4,10 +4,13 @@ import static com.google.common.base.Preconditions.checkArgument;
 
 import com.google.common.math.IntMath;
 import dev.furrow.api.ApiException;
+import dev.furrow.api.Limits;
 import dev.furrow.api.Names;
+import dev.furrow.broker.v1.Identity;
 import dev.furrow.rpc.Address;
 import dev.furrow.store.FlushMode;
 import dev.furrow.store.log.LogConfig;
+import dev.furrow.v1.BrokerRoute;
 import java.math.RoundingMode;
 import java.nio.file.Path;
 import java.util.List;
@@ -19,8 +22,8 @@ import java.util.List;
  * @param dataDir gets the folders {@code log/} and {@code state/}
  * @param bind the gRPC port; in a one-broker shard, port 0 picks a free one
  * @param advertised where clients are sent; when empty, to the bound address
- * @param raftPort on the host of {@code bind}, with the next port too; unused in a one-broker shard
- * @param members every broker of the shard, this one included; may be empty for a one-broker shard
+ * @param raftPort on the host of {@code bind}; unused in a one-broker shard
+ * @param members the brokers that found the shard or that a new one joins, itself included; may be empty for a one-broker shard
  */
 public record BrokerConfig(
         String name,
@@ -54,12 +57,13 @@ public record BrokerConfig(
                 "max-log-size must be at least two segments, %sMiB: raise it, or lower segment-size",
                 IntMath.divide(segmentBytes, 1 << 19, RoundingMode.CEILING));
         checkArgument(
-                List.of(0, 1, 3, 5).contains(names.size()), "a shard has 1, 3 or 5 members, not %s", names.size());
+                names.size() <= Limits.BROKERS_PER_SHARD,
+                "a shard has at most %s members, not %s",
+                Limits.BROKERS_PER_SHARD,
+                names.size());
         checkArgument(names.stream().distinct().count() == names.size(), "the members %s repeat a name", names);
         checkArgument(names.isEmpty() || names.contains(name), "the members %s must include %s", names, name);
-        checkArgument(
-                names.size() <= 1 || (bind.port() > 0 && raftPort > 0 && raftPort < 0xFFFF),
-                "a broker of a replicated shard needs fixed gRPC and Raft ports");
+        checkArgument(names.size() <= 1 || bind.port() > 0, "a broker of a replicated shard needs a fixed gRPC port");
     }
 
     public FlushMode flush() {
@@ -73,5 +77,31 @@ public record BrokerConfig(
     /** The other brokers of the shard. */
     public List<Member> peers() {
         return members.stream().filter(member -> !member.name().equals(name)).toList();
+    }
+
+    /** Without a disk id. */
+    public Identity identity() {
+        return Identity.newBuilder().setName(name).setShard(shard).build();
+    }
+
+    /** Where the other brokers of the shard reach the gRPC port, once that is {@code bound}. */
+    Address peerAddress(Address bound) {
+        return members.stream()
+                .filter(member -> member.name().equals(name))
+                .map(Member::address)
+                .findAny()
+                .orElse(clientAddresses(bound).get(0));
+    }
+
+    BrokerRoute.Builder route(Address bound) {
+        return BrokerRoute.newBuilder()
+                .setName(name)
+                .setShard(shard)
+                .addAllAddresses(
+                        clientAddresses(bound).stream().map(Address::toString).toList());
+    }
+
+    private List<Address> clientAddresses(Address bound) {
+        return advertised.isEmpty() ? List.of(bound) : advertised;
     }
 }

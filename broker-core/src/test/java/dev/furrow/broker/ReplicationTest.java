@@ -5,7 +5,6 @@ import static dev.furrow.broker.TestClient.batch;
 import static dev.furrow.broker.TestClient.bodies;
 import static dev.furrow.broker.TestClient.settlement;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import com.google.common.io.MoreFiles;
 import dev.furrow.api.Limits;
@@ -39,6 +38,7 @@ class ReplicationTest {
     Path folder;
 
     @ParameterizedTest
+    @SideBySide
     @CsvSource({"3,SYNC", "5,ASYNC"})
     void aNewLeaderKnowsTheSessionsAndLeasesOfTheOld(int size, FlushMode flush) throws IOException {
         try (TestShard shard = new TestShard(folder, size, flush).startAll()) {
@@ -70,6 +70,7 @@ class ReplicationTest {
     }
 
     @Test
+    @SideBySide
     void theLargestRequestIsWrittenOnceAndDeposesNobody() throws IOException {
         try (TestShard shard = new TestShard(folder, 3, FlushMode.SYNC).startAll()) {
             TestClient client = shard.client(shard.leader());
@@ -90,6 +91,7 @@ class ReplicationTest {
     }
 
     @Test
+    @SideBySide
     void aLeaderWithoutAMajorityConfirmsNothingAndLosesItsTail() throws IOException {
         try (TestShard shard = new TestShard(folder, 3, FlushMode.SYNC).startAll()) {
             int alone = shard.leader();
@@ -113,6 +115,7 @@ class ReplicationTest {
     }
 
     @Test
+    @SideBySide
     void aFollowerCatchesUpPastThePurgeAndFromAnEmptyDisk() throws IOException {
         try (TestShard shard = new TestShard(folder, 3, FlushMode.SYNC).startAll()) {
             int leader = shard.leader();
@@ -144,6 +147,7 @@ class ReplicationTest {
     }
 
     @Test
+    @SideBySide
     void raftEntriesWhoseDataIsGoneAreSentAgain() throws IOException {
         try (TestShard shard = new TestShard(folder, 3, FlushMode.SYNC).startAll()) {
             int follower = (shard.leader() + 1) % 3;
@@ -174,7 +178,8 @@ class ReplicationTest {
     }
 
     @Test
-    void aTornRaftLogIsCutAndADamagedOneIsNamed() throws IOException {
+    @SideBySide
+    void aTornRaftLogIsCutAndADamagedOneIsRepaired() throws IOException {
         try (TestShard shard = new TestShard(folder, 3, FlushMode.SYNC).startAll()) {
             int follower = (shard.leader() + 1) % 3;
             int topic = shard.client(shard.leader()).createTopic("orders", 1);
@@ -186,24 +191,32 @@ class ReplicationTest {
                     .findAny()
                     .orElseThrow();
             byte[] sound = Files.readAllBytes(open);
-            byte[] damaged = sound.clone();
-            damaged[20] ^= 1;
             // A later sector of an unflushed write reached the disk, and the one in which it starts did not.
             byte[] torn = Arrays.copyOf(sound, sound.length + 2048);
             Arrays.fill(torn, torn.length - 512, torn.length, (byte) 7);
 
-            Files.write(open, damaged);
-            assertThatIOException().isThrownBy(() -> shard.start(follower)).withMessageContaining(open + " is damaged");
+            long id = shard.diskId(follower);
             Files.write(open, torn);
             shard.start(follower);
 
             shard.client(shard.leader()).send(topic, "b");
             shard.awaitLevel();
+            assertThat(shard.diskId(follower)).isEqualTo(id);
+
+            shard.stop(follower);
+            Path first = shard.raftSegments(follower).get(0);
+            byte[] damaged = Files.readAllBytes(first);
+            damaged[20] ^= 1;
+            Files.write(first, damaged);
+            shard.start(follower);
+            shard.awaitLevel();
+            assertThat(shard.diskId(follower)).isNotEqualTo(id);
             shard.assertSameLogs();
         }
     }
 
     @Test
+    @SideBySide
     void emptyDisksFoundNothingWhileAMemberIsSilentOrHasData() throws IOException {
         try (TestShard shard = new TestShard(folder, 3, FlushMode.SYNC).startAll()) {
             shard.stop(0, 1, 2);
@@ -216,13 +229,14 @@ class ReplicationTest {
 
             shard.stop(2);
             MoreFiles.deleteRecursively(shard.logFolder(2).resolve("raft"));
-            assertThatIOException().isThrownBy(() -> shard.start(2)).withMessageContaining("raft-meta");
+            shard.start(2);
+            assertThat(shard.stopFaulty(2)).contains("raft/vote is damaged");
         }
     }
 
     private static void assertStaysRecovering(TestShard shard) {
         Awaitility.await()
-                .during(Duration.ofSeconds(2))
+                .during(Duration.ofSeconds(1))
                 .until(() -> shard.roles().stream().allMatch(Role.ROLE_RECOVERING::equals));
     }
 }

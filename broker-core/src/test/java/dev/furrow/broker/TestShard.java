@@ -3,15 +3,21 @@ package dev.furrow.broker;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import com.google.common.primitives.Ints;
 import dev.furrow.broker.state.Clock;
+import dev.furrow.broker.v1.Identity;
 import dev.furrow.rpc.Address;
 import dev.furrow.store.AppendMode;
+import dev.furrow.store.Disk;
 import dev.furrow.store.FlushMode;
+import dev.furrow.store.SealedFile;
 import dev.furrow.store.log.CommitLog;
 import dev.furrow.store.log.EntryRef;
 import dev.furrow.store.log.LogConfig;
+import dev.furrow.v1.BrokerName;
 import dev.furrow.v1.BrokerStatus;
 import dev.furrow.v1.Role;
+import io.grpc.StatusRuntimeException;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -21,14 +27,17 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.awaitility.core.ConditionFactory;
+import org.jspecify.annotations.Nullable;
 
 /** The brokers of one replicated shard in this process, numbered from 0. Each has its own segment size. */
 final class TestShard implements AutoCloseable {
@@ -43,6 +52,10 @@ final class TestShard implements AutoCloseable {
     private final FlushMode flush;
     private final List<Member> members = new ArrayList<>();
     private final List<Integer> raftPorts = new ArrayList<>();
+    /** Those that have moved, which only their own settings say. */
+    private final Map<Integer, Member> moved = new HashMap<>();
+
+    private final Map<Integer, Disk> disks = new HashMap<>();
     private final Map<Integer, Broker> running = new ConcurrentHashMap<>();
     private final Map<Integer, TestClient> clients = new ConcurrentHashMap<>();
 
@@ -57,8 +70,19 @@ final class TestShard implements AutoCloseable {
         this.flush = flush;
         for (int i = 0; i < clocks.size(); i++) {
             members.add(new Member("broker-" + i, new Address("127.0.0.1", freePort())));
-            raftPorts.add(freePorts());
+            raftPorts.add(freePort());
         }
+    }
+
+    TestShard withDisk(int number, Disk disk) {
+        disks.put(number, disk);
+        return this;
+    }
+
+    /** Gives a stopped broker other ports. */
+    void move(int number) {
+        moved.put(number, new Member(members.get(number).name(), new Address("127.0.0.1", freePort())));
+        raftPorts.set(number, freePort());
     }
 
     TestShard startAll() throws IOException {
@@ -69,7 +93,9 @@ final class TestShard implements AutoCloseable {
 
     void start(int... numbers) throws IOException {
         for (int i : numbers) {
-            Member member = members.get(i);
+            Member member = moved.getOrDefault(i, members.get(i));
+            List<Member> listed = new ArrayList<>(members);
+            listed.set(i, member);
             BrokerConfig config = new BrokerConfig(
                     member.name(),
                     1,
@@ -77,21 +103,61 @@ final class TestShard implements AutoCloseable {
                     member.address(),
                     List.of(),
                     raftPorts.get(i),
-                    members,
+                    listed,
                     List.of(),
-                    new LogConfig(flush, AppendMode.MMAP, (i + 1) << 20));
+                    new LogConfig(flush, AppendMode.MMAP, (i + 1) << 20).withDisk(disks.getOrDefault(i, Disk.LOCAL)));
             running.put(i, Broker.start(config, new SimpleMeterRegistry(), List.of(), clocks.get(i), KEPT_ENTRIES));
             clients.put(i, new TestClient(member.address()));
         }
     }
 
+    /** All at once, since Ratis takes up to a second to stop. */
     void stop(int... numbers) {
-        for (int i : numbers) {
-            clients.remove(i).close();
-            Broker broker = running.remove(i);
-            broker.close();
-            assertThat(broker.status().getFault()).isEmpty();
-        }
+        List<CompletableFuture<String>> faults = IntStream.of(numbers)
+                .mapToObj(i -> CompletableFuture.supplyAsync(() -> stopFaulty(i), task -> new Thread(task).start()))
+                .toList();
+        assertThat(faults.stream().map(CompletableFuture::join)).allMatch(String::isEmpty);
+    }
+
+    /** Returns what kept the broker from serving. */
+    String stopFaulty(int number) {
+        Broker broker = running.remove(number);
+        broker.close();
+        clients.remove(number).close();
+        return broker.status().getFault();
+    }
+
+    BrokerStatus status(int number) {
+        return running.get(number).status();
+    }
+
+    long diskId(int number) throws IOException {
+        return Identity.parseFrom(SealedFile.read(logFolder(number).resolve("identity")))
+                .getDiskId();
+    }
+
+    /** Null while nobody leads. */
+    @Nullable
+    TestClient leadersClient() {
+        return running.entrySet().stream()
+                .filter(it -> it.getValue().status().getRoute().getRole() == Role.ROLE_LEADER)
+                .findAny()
+                .map(it -> clients.get(it.getKey()))
+                .orElse(null);
+    }
+
+    void makeLeader(int number) {
+        BrokerName name =
+                BrokerName.newBuilder().setName(members.get(number).name()).build();
+        patiently()
+                .ignoreException(StatusRuntimeException.class)
+                .until(() -> client(leader()).admin.transferLeader(name).getDone());
+        patiently().until(() -> leader() == number);
+    }
+
+    /** Waits until every running broker leads or follows. */
+    void awaitVoting() {
+        patiently().untilAsserted(() -> assertThat(roles()).containsOnly(Role.ROLE_LEADER, Role.ROLE_FOLLOWER));
     }
 
     TestClient client(int number) {
@@ -149,23 +215,17 @@ final class TestShard implements AutoCloseable {
 
     @Override
     public void close() {
-        List.copyOf(running.keySet()).forEach(this::stop);
+        stop(Ints.toArray(running.keySet()));
     }
 
     private Stream<BrokerStatus> statuses() {
         return running.values().stream().map(Broker::status);
     }
 
-    private static ConditionFactory patiently() {
+    static ConditionFactory patiently() {
         return await().pollDelay(Duration.ZERO)
                 .pollInterval(Duration.ofMillis(20))
                 .atMost(Duration.ofSeconds(40));
-    }
-
-    /** The first of two free ports in a row. */
-    private static int freePorts() {
-        int first = freePort();
-        return freePort() == first + 1 ? first : freePorts();
     }
 
     private static int freePort() {

@@ -85,4 +85,18 @@ public interface Admin {
 
     /** Asks every known broker about itself. It never waits for a leader. */
     ClusterStatus clusterStatus();
+
+    /**
+     * Makes a running broker a member of a shard, and returns the members. It waits, however long that takes, until the
+     * broker has copied the log and votes.
+     *
+     * @param address where the shard's brokers reach its gRPC port, as {@code host:port}
+     */
+    List<String> addBroker(int shard, String name, String address);
+
+    /** Takes a broker out of its shard, whether it runs or not, and returns the members that are left. */
+    List<String> removeBroker(String name);
+
+    /** Makes a broker the leader of its shard. Sends wait for a moment, and none fails. */
+    void transferLeader(String name);
 }

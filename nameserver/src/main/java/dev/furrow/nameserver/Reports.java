@@ -13,7 +13,6 @@ import dev.furrow.v1.Topic;
 final class Reports {
     static final int BROKERS_MAX = 1000;
 
-    private static final int PEERS_MAX = 4;
     private static final int ADDRESSES_MAX = 8;
     /** Also bounds fields that a newer broker knows and this name server does not. */
     private static final int ROUTE_BYTES = 2048;
@@ -22,7 +21,7 @@ final class Reports {
 
     static void check(Report report) {
         checkRoute(report.getBroker());
-        checkRange("the number of peers", report.getPeersCount(), 0, PEERS_MAX);
+        checkRange("the number of peers", report.getPeersCount(), 0, Limits.BROKERS_PER_SHARD);
         for (BrokerRoute peer : report.getPeersList()) {
             checkRoute(peer);
             if (peer.getShard() != report.getBroker().getShard()) {

@@ -1,5 +1,7 @@
 package dev.furrow.nameserver;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.furrow.api.ApiException;
 import dev.furrow.api.Catalog;
 import dev.furrow.api.Names;
@@ -12,6 +14,8 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BinaryOperator;
+import java.util.stream.Collectors;
 
 /**
  * The last word of each broker, and the routes that follow from it. Knows no stream and no clock. Not thread-safe.
@@ -19,7 +23,18 @@ import java.util.Map;
  * <p>Invariant: every live broker has the catalog's cluster id, or has not learnt one yet.
  */
 final class Roster {
-    private record Entry(BrokerRoute route, List<BrokerRoute> peers, long clusterId, boolean live) {}
+    private record Entry(BrokerRoute route, List<BrokerRoute> peers, long clusterId, boolean live) {
+        boolean leads() {
+            return live && route.getRole() == Role.ROLE_LEADER;
+        }
+
+        /** Whether {@code other} is of this broker's shard, and by its word no member. */
+        boolean disowns(Entry other) {
+            return other.route.getShard() == route.getShard()
+                    && !other.equals(this)
+                    && peers.stream().noneMatch(peer -> peer.getName().equals(other.route.getName()));
+        }
+    }
 
     private final Catalog catalog;
     private final Map<String, Entry> entries = new HashMap<>();
@@ -40,6 +55,9 @@ final class Roster {
         }
         Entry entry = new Entry(report.getBroker(), report.getPeersList(), clusterId, true);
         boolean routesChanged = !entry.equals(entries.put(name, entry));
+        if (entry.equals(spokesmen().get(entry.route().getShard())) && entry.leads()) {
+            routesChanged |= entries.values().removeIf(other -> !other.live() && entry.disowns(other));
+        }
         boolean catalogChanged = catalog.apply(report.getCatalog());
         return routesChanged || catalogChanged;
     }
@@ -48,23 +66,33 @@ final class Roster {
         entries.computeIfPresent(name, (key, last) -> new Entry(last.route(), last.peers(), last.clusterId(), false));
     }
 
-    /** Every known broker, by shard and name. */
+    /** Every member of a shard, by shard and name. One that claims to lead is listed even if it is none. */
     List<BrokerRoute> routes() {
-        Map<Integer, BrokerRoute> leaders = new HashMap<>();
-        for (Entry entry : entries.values()) {
-            if (entry.live() && entry.route().getRole() == Role.ROLE_LEADER) {
-                leaders.merge(entry.route().getShard(), entry.route(), (a, b) -> b.getTerm() > a.getTerm() ? b : a);
-            }
-        }
+        Map<Integer, Entry> spokesmen = spokesmen();
         Map<String, BrokerRoute> routes = new HashMap<>();
         for (Entry entry : entries.values()) {
             BrokerRoute route = entry.route();
-            routes.put(route.getName(), withRole(route, shownRole(entry, route.equals(leaders.get(route.getShard())))));
-            entry.peers().forEach(peer -> routes.putIfAbsent(peer.getName(), withRole(peer, Role.ROLE_DOWN)));
+            Entry spokesman = requireNonNull(spokesmen.get(route.getShard()));
+            if (!spokesman.leads() || !spokesman.disowns(entry) || entry.leads()) {
+                routes.put(route.getName(), withRole(route, shownRole(entry, entry.equals(spokesman))));
+            }
+        }
+        for (Entry spokesman : spokesmen.values()) {
+            spokesman.peers().forEach(peer -> routes.putIfAbsent(peer.getName(), withRole(peer, Role.ROLE_DOWN)));
         }
         return routes.values().stream()
                 .sorted(Comparator.comparing(BrokerRoute::getShard).thenComparing(BrokerRoute::getName))
                 .toList();
+    }
+
+    /** For each shard, the broker that knows its members best: the leader, or else the one with the latest term. */
+    private Map<Integer, Entry> spokesmen() {
+        Comparator<Entry> authority = Comparator.comparing(Entry::leads)
+                .thenComparingLong(entry -> entry.route().getTerm())
+                .thenComparing(Entry::live);
+        return entries.values().stream()
+                .collect(Collectors.toMap(
+                        entry -> entry.route().getShard(), entry -> entry, BinaryOperator.maxBy(authority)));
     }
 
     private static Role shownRole(Entry entry, boolean leads) {

@@ -81,6 +81,18 @@ class NameServerTest {
     }
 
     @Test
+    void theLeaderSaysWhoTheMembersAre() {
+        Registered leader =
+                register(report("a", ROLE_LEADER, 1).addPeers(route("b")).addPeers(route("c")));
+        register(report("b", ROLE_FOLLOWER, 1).addPeers(route("a")).addPeers(route("c")));
+        register(report("new", ROLE_RECOVERING, 0).addPeers(route("a")));
+        awaitRoles(Map.of("a", ROLE_LEADER, "b", ROLE_FOLLOWER, "c", ROLE_DOWN));
+
+        leader.reports.onNext(report("a", ROLE_LEADER, 1).addPeers(route("new")).build());
+        awaitRoles(Map.of("a", ROLE_LEADER, "new", ROLE_RECOVERING));
+    }
+
+    @Test
     void theHigherTermLeadsWhicheverReportsLast() {
         register(report("new", ROLE_LEADER, 5));
         awaitRoles(Map.of("new", ROLE_LEADER));
@@ -102,7 +114,7 @@ class NameServerTest {
 
     @Test
     void silenceMarksOnlyTheSilentBrokerDown() {
-        Registered silent = register(report("a", ROLE_LEADER, 1));
+        Registered silent = register(report("a", ROLE_LEADER, 1).addPeers(route("b")));
         Registered talking = register(report("b", ROLE_RECOVERING, 1));
         awaitRoles(Map.of("a", ROLE_LEADER, "b", ROLE_RECOVERING));
         nanos.addAndGet(RegistryService.SILENCE_MAX.toNanos() - 1);
@@ -120,7 +132,7 @@ class NameServerTest {
         Registered older = register(report("a", ROLE_FOLLOWER, 1));
         awaitRoles(Map.of("a", ROLE_FOLLOWER));
 
-        register(report("a", ROLE_LEADER, 2));
+        register(report("a", ROLE_LEADER, 2).addPeers(route("b")));
 
         assertThat(older.routes.failure.join().code()).isEqualTo(ErrorCode.ALREADY_EXISTS);
         register(report("b", ROLE_FOLLOWER, 2));
@@ -175,8 +187,8 @@ class NameServerTest {
                 Arguments.of(good.clone().setBroker(route("b").addAddresses("h".repeat(5000) + ":1")), "limit"),
                 Arguments.of(
                         good.clone()
-                                .addAllPeers(Collections.nCopies(5, route("c").build())),
-                        "peers is 5"),
+                                .addAllPeers(Collections.nCopies(8, route("c").build())),
+                        "peers is 8"),
                 Arguments.of(good.clone().addPeers(route("c").setShard(2)), "of another shard"),
                 Arguments.of(good.clone().setCatalog(catalog(CLUSTER, "a b")), "bad topic name"));
     }

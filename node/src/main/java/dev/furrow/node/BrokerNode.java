@@ -24,7 +24,6 @@ public final class BrokerNode implements Node {
     private final Address httpAddress;
     private final Broker broker;
 
-    @SuppressWarnings("FutureReturnValueIgnored") // Recording a fault cannot fail.
     private BrokerNode(Chassis chassis, BrokerConfig config, Address http) throws IOException {
         this.chassis = chassis;
         name = config.name();
@@ -39,7 +38,7 @@ public final class BrokerNode implements Node {
         // Owned again so that it closes before the broker, while it can still settle what it holds.
         chassis.own(messaging);
         bound.complete(broker.address());
-        broker.fault().thenAccept(chassis::fail);
+        broker.watchTrouble(chassis::setTrouble);
     }
 
     /** Starts a broker with values of {@link Setting#OF_BROKER}. Does not wait for its shard to have a leader. */

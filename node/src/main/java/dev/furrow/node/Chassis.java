@@ -83,8 +83,9 @@ final class Chassis {
         return meters;
     }
 
-    void fail(String cause) {
-        health.fail(cause);
+    /** Why the node does not serve just now, or the empty text. */
+    void setTrouble(String cause) {
+        health.setTrouble(cause);
     }
 
     <P extends AutoCloseable> P own(P part) {
@@ -93,7 +94,7 @@ final class Chassis {
     }
 
     void close() {
-        health.fail("stopping");
+        health.stop();
         for (AutoCloseable part = parts.poll(); part != null; part = parts.poll()) {
             try {
                 part.close();

@@ -5,11 +5,13 @@ import io.grpc.health.v1.HealthCheckResponse.ServingStatus;
 import io.grpc.protobuf.services.HealthStatusManager;
 import org.jspecify.annotations.Nullable;
 
-/** Whether a node serves, as {@code /health} and gRPC's health service both tell it. A fault is final. */
+/** Whether a node serves, as {@code /health} and gRPC's health service both tell it. */
 final class Health {
     private final HealthStatusManager grpc = new HealthStatusManager();
-    private @Nullable String problem = "starting";
-    private boolean failed;
+    /** Null between the start and the stop. */
+    private @Nullable String phase = "starting";
+
+    private String trouble = "";
 
     Health() {
         grpc.setStatus(HealthStatusManager.SERVICE_NAME_ALL_SERVICES, ServingStatus.NOT_SERVING);
@@ -21,21 +23,29 @@ final class Health {
 
     /** Null while the node serves. */
     synchronized @Nullable String problem() {
-        return problem;
+        return phase != null || trouble.isEmpty() ? phase : trouble;
     }
 
     synchronized void serve() {
-        if (!failed) {
-            problem = null;
-            grpc.setStatus(HealthStatusManager.SERVICE_NAME_ALL_SERVICES, ServingStatus.SERVING);
+        phase = null;
+        publish();
+    }
+
+    synchronized void setTrouble(String cause) {
+        if (!cause.equals(trouble)) {
+            trouble = cause;
+            publish();
         }
     }
 
-    synchronized void fail(String cause) {
-        if (!failed) {
-            failed = true;
-            problem = cause;
-            grpc.enterTerminalState();
-        }
+    synchronized void stop() {
+        phase = "stopping";
+        grpc.enterTerminalState();
+    }
+
+    private void publish() {
+        grpc.setStatus(
+                HealthStatusManager.SERVICE_NAME_ALL_SERVICES,
+                problem() == null ? ServingStatus.SERVING : ServingStatus.NOT_SERVING);
     }
 }

@@ -50,7 +50,6 @@ public record Layout(int nameServers, int shards, int brokersPerShard, int baseP
             checkPort(endpoints.http());
             if (!settings.get(Setting.MEMBERS).orElse(List.of()).isEmpty()) {
                 checkPort(endpoints.raft());
-                checkPort(new Address(endpoints.raft().host(), endpoints.raft().port() + 1));
             }
         }
     }

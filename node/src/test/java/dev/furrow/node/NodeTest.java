@@ -48,16 +48,18 @@ class NodeTest {
     }
 
     @Test
-    void healthNamesTheFirstFaultForGood() throws Exception {
+    void healthNamesATroubleForAsLongAsItLasts() throws Exception {
         Health health = new Health();
         try (HttpPort port = new HttpPort(new Address(Setting.LOOPBACK, 0), () -> "", health)) {
             assertThat(get(port.address(), "/health").body()).isEqualTo("starting\n");
-            health.fail("fsync failed");
+            health.setTrouble("fsync failed");
             health.serve();
 
             HttpResponse<String> response = get(port.address(), "/health");
             assertThat(response.statusCode()).isEqualTo(503);
             assertThat(response.body()).isEqualTo("fsync failed\n");
+            health.setTrouble("");
+            assertThat(get(port.address(), "/health").statusCode()).isEqualTo(200);
         }
     }
 

@@ -17,6 +17,9 @@ public final class Limits {
     public static final int REQUESTS_IN_FLIGHT = 8;
 
     public static final int NAME_LENGTH = 127;
+    /** Five, and two more while some are being replaced. */
+    public static final int BROKERS_PER_SHARD = 7;
+
     public static final int QUEUES_PER_SHARD = 1_000_000;
     /** Keeps the answers that list a topic's queues within a response. */
     public static final int QUEUES_PER_TOPIC = 100_000;

@@ -7,6 +7,8 @@ import io.grpc.Metadata;
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
 import io.grpc.protobuf.ProtoUtils;
+import io.grpc.stub.StreamObserver;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 
 /** Translates between failures and gRPC statuses. */
@@ -25,6 +27,18 @@ public final class Statuses {
         Metadata trailers = new Metadata();
         trailers.put(FAILURE, error.failure());
         return status(error.code()).withDescription(error.getMessage()).asRuntimeException(trailers);
+    }
+
+    /** Ends a unary call with {@code result}, once that is known. */
+    public static <T> void answer(StreamObserver<T> response, CompletableFuture<T> result) {
+        var unused = result.whenComplete((value, error) -> {
+            if (error == null) {
+                response.onNext(value);
+                response.onCompleted();
+            } else {
+                response.onError(toStatus(error));
+            }
+        });
     }
 
     /** What a client makes of a failed call. A failure of the connection or a deadline is UNAVAILABLE. */
@@ -50,8 +64,13 @@ public final class Statuses {
             case INVALID_REQUEST, TOO_LARGE, CORRUPT_BATCH -> Status.INVALID_ARGUMENT;
             case UNKNOWN_TOPIC, UNKNOWN_GROUP -> Status.NOT_FOUND;
             case ALREADY_EXISTS -> Status.ALREADY_EXISTS;
-            case LEASE_LOST, WRONG_CLUSTER, SESSION_EXPIRED, OUT_OF_SEQUENCE, FILTER_CONFLICT, ALREADY_DECIDED ->
-                Status.FAILED_PRECONDITION;
+            case LEASE_LOST,
+                    WRONG_CLUSTER,
+                    SESSION_EXPIRED,
+                    OUT_OF_SEQUENCE,
+                    FILTER_CONFLICT,
+                    BROKER_DOWN,
+                    ALREADY_DECIDED -> Status.FAILED_PRECONDITION;
             case NOT_LEADER, CATALOG_BEHIND, UNAVAILABLE, STORAGE_FAILED -> Status.UNAVAILABLE;
             case OVERLOADED, DISK_FULL -> Status.RESOURCE_EXHAUSTED;
             case INTERNAL, ERROR_CODE_UNSPECIFIED, UNRECOGNIZED -> Status.INTERNAL;

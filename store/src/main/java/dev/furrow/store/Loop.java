@@ -1,6 +1,11 @@
 package dev.furrow.store;
 
 import com.google.common.util.concurrent.Uninterruptibles;
+import java.util.List;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 
@@ -15,7 +20,10 @@ public final class Loop implements AutoCloseable {
         long run() throws Exception;
     }
 
+    private static final Set<Loop> RUNNING = ConcurrentHashMap.newKeySet();
+
     private final Thread thread;
+    private final Queue<Runnable> probes = new ConcurrentLinkedQueue<>();
     private volatile boolean woken;
     private volatile boolean closed;
 
@@ -25,7 +33,23 @@ public final class Loop implements AutoCloseable {
         thread.setDaemon(true);
     }
 
+    /** The loops of this process that have started and not ended. */
+    public static List<Loop> running() {
+        return List.copyOf(RUNNING);
+    }
+
+    public String name() {
+        return thread.getName();
+    }
+
+    /** Has the loop's thread run {@code probe} before its next round, which shows that it is not stuck. */
+    public void probe(Runnable probe) {
+        probes.add(probe);
+        wake();
+    }
+
     public void start() {
+        RUNNING.add(this);
         thread.start();
     }
 
@@ -41,6 +65,9 @@ public final class Loop implements AutoCloseable {
         try {
             while (!closed) {
                 woken = false;
+                for (Runnable probe; (probe = probes.poll()) != null; ) {
+                    probe.run();
+                }
                 long idleNanos = cycle.run();
                 if (idleNanos > 0 && !woken && !closed) {
                     LockSupport.parkNanos(idleNanos);
@@ -48,6 +75,8 @@ public final class Loop implements AutoCloseable {
             }
         } catch (Throwable fault) {
             onFault.accept(fault);
+        } finally {
+            RUNNING.remove(this);
         }
     }
 

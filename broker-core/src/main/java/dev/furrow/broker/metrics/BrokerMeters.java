@@ -39,6 +39,11 @@ public final class BrokerMeters {
 
     public void watch(Supplier<BrokerStatus> status) {
         gauge(
+                "furrow.healthy",
+                "0 while a fault or a stuck thread keeps it from serving",
+                status,
+                it -> it.getFault().isEmpty() ? 1 : 0);
+        gauge(
                 "furrow.leader",
                 "1 while it leads its shard",
                 status,

@@ -64,12 +64,9 @@ final class CatchUp implements AutoCloseable {
         this.folder = folder;
     }
 
-    /**
-     * Null if the leader has nothing after {@code applied}, or if the jump would pass a change of members that this
-     * broker has not heard of.
-     */
+    /** Null if the leader has nothing after {@code applied}. */
     @Nullable
-    Plan plan(String leader, Point applied, long configurationIndex) {
+    Plan plan(String leader, Point applied) {
         Source source = sources.get(leader);
         if (source == null) {
             return null;
@@ -78,7 +75,7 @@ final class CatchUp implements AutoCloseable {
             EntryRef last = log.last();
             Offer offer = source.describe(last);
             Goal goal = offer.getGoal();
-            if (goal.getPoint().getIndex() <= applied.index() || goal.getConfigurationIndex() != configurationIndex) {
+            if (goal.getPoint().getIndex() <= applied.index()) {
                 return null;
             }
             EntryRef known = log.baseEntry().end() > applied.entry().end() ? log.baseEntry() : applied.entry();

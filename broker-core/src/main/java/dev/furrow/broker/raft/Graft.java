@@ -33,9 +33,6 @@ final class Graft implements Copy.Destination {
         if (offer.getShard() != planned.getShard() || offer.getClusterId() != planned.getClusterId()) {
             throw Source.unavailable("it is of another shard or cluster");
         }
-        if (offer.getGoal().getConfigurationIndex() != planned.getGoal().getConfigurationIndex()) {
-            throw Source.unavailable("the members have changed");
-        }
         if (offer.getGoal().getPoint().getIndex() <= plan.applied().index()) {
             throw Source.unavailable("it is not ahead of this broker");
         }

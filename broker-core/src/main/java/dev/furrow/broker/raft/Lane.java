@@ -1,6 +1,5 @@
 package dev.furrow.broker.raft;
 
-import dev.furrow.rpc.Address;
 import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;
@@ -12,18 +11,19 @@ import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import org.apache.ratis.thirdparty.com.google.protobuf.MessageLite;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A socket that carries Raft's appends, as {@code | kind:1 | message length:4 | data length:4 | message | data |}. The
  * message is Ratis's own request or reply, and the data is the CommitLog entries that it points to. They go from the
- * leader's page cache to the socket, where gRPC would copy them four more times. Votes stay on gRPC.
+ * leader's page cache to the socket, where gRPC would copy them four more times.
  */
 final class Lane implements Closeable {
     static final byte APPEND = 1;
-    /** The leader has purged what the follower needs. */
+    /** The leader has purged or freed what the follower needs. The messages are {@code Behind} and {@code Reached}. */
     static final byte BEHIND = 2;
+    /** The reply to an append, from a follower whose log is down to its reserve. */
+    static final byte APPENDED_FULL = 3;
     /** A request stops growing at this, and may then take one more entry. */
     static final int REQUEST_BYTES = 2 << 20;
 
@@ -36,7 +36,7 @@ final class Lane implements Closeable {
     /** Its buffers are valid until the next one is read. */
     record Frame(byte kind, ByteBuffer message, ByteBuffer data) {}
 
-    /** A CommitLog entry in its mapping, and where it starts in its segment file. */
+    /** A CommitLog entry in its mapping, and where it starts in its segment file, which is pinned. */
     record Stored(ByteBuffer bytes, Path file, long start) {}
 
     private final SocketChannel socket;
@@ -54,14 +54,8 @@ final class Lane implements Closeable {
         this.in = in;
     }
 
-    /** A broker's lane is on the port after its Raft port. */
-    static Address addressOf(Address raft) {
-        return new Address(raft.host(), raft.port() + 1);
-    }
-
-    synchronized void write(byte kind, MessageLite message, List<Stored> data) throws IOException {
+    synchronized void write(byte kind, byte[] encoded, List<Stored> data) throws IOException {
         int dataBytes = data.stream().mapToInt(entry -> entry.bytes.remaining()).sum();
-        byte[] encoded = message.toByteArray();
         ByteBuffer head = ByteBuffer.allocate(HEADER_BYTES + encoded.length);
         List<ByteBuffer> parts = new ArrayList<>();
         parts.add(head.put(kind)
@@ -70,6 +64,9 @@ final class Lane implements Closeable {
                 .put(encoded)
                 .flip());
         for (Stored entry : data) {
+            if (!entry.file.equals(path)) {
+                closeFile(); // It would keep the blocks of a freed segment.
+            }
             if (entry.bytes.remaining() < SENDFILE_BYTES) {
                 parts.add(entry.bytes);
             } else {
@@ -90,8 +87,7 @@ final class Lane implements Closeable {
 
     private void transfer(Stored entry) throws IOException {
         FileChannel source = file;
-        if (source == null || !entry.file.equals(path)) {
-            closeFile();
+        if (source == null) {
             source = FileChannel.open(entry.file);
             file = source;
             path = entry.file;

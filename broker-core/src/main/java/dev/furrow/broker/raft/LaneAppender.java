@@ -1,9 +1,14 @@
 package dev.furrow.broker.raft;
 
-import dev.furrow.rpc.Address;
+import dev.furrow.api.ApiException;
+import dev.furrow.broker.v1.Behind;
+import dev.furrow.broker.v1.Presence;
+import dev.furrow.broker.v1.RaftPoint;
+import dev.furrow.broker.v1.Reached;
 import dev.furrow.store.DamageException;
 import dev.furrow.store.log.CommitLog;
 import dev.furrow.store.log.EntryRef;
+import dev.furrow.store.log.FreedException;
 import dev.furrow.store.log.Segment;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -19,9 +24,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Consumer;
 import org.apache.ratis.proto.RaftProtos.AppendEntriesReplyProto;
-import org.apache.ratis.proto.RaftProtos.InstallSnapshotReplyProto;
 import org.apache.ratis.proto.RaftProtos.LogEntryProto;
 import org.apache.ratis.server.RaftServer;
 import org.apache.ratis.server.leader.FollowerInfo;
@@ -29,6 +32,7 @@ import org.apache.ratis.server.leader.LeaderState;
 import org.apache.ratis.server.leader.LogAppenderBase;
 import org.apache.ratis.server.protocol.TermIndex;
 import org.apache.ratis.server.raftlog.RaftLog;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -50,21 +54,18 @@ final class LaneAppender extends LogAppenderBase {
     private static final int ENTRIES_PER_REQUEST = 512;
 
     private final CommitLog log;
-    private final Consumer<Throwable> onFault;
+    private final LaneRpc.Source source;
     /** Ratis's own signal is lost if it comes just before the wait. */
     private final Semaphore wakes = new Semaphore(0);
 
     private volatile long lastCallId;
 
-    LaneAppender(
-            RaftServer.Division server,
-            LeaderState state,
-            FollowerInfo follower,
-            CommitLog log,
-            Consumer<Throwable> onFault) {
+    LaneAppender(RaftServer.Division server, LeaderState state, FollowerInfo follower, LaneRpc.Source source) {
         super(server, state, follower);
-        this.log = log;
-        this.onFault = onFault;
+        this.source = source;
+        log = source.log();
+        // Ratis lets a new member vote only after it has been offered a snapshot. Here it fetches its own.
+        follower.setAttemptedToInstallSnapshot();
     }
 
     @Override
@@ -87,9 +88,7 @@ final class LaneAppender extends LogAppenderBase {
         boolean reported = false;
         while (isRunning()) {
             try (SocketChannel socket = SocketChannel.open()) {
-                Address address =
-                        Lane.addressOf(Address.parse(getFollower().getPeer().getAddress()));
-                socket.socket().connect(new InetSocketAddress(address.host(), address.port()), CONNECT_MILLIS);
+                socket.socket().connect(findLane(), CONNECT_MILLIS);
                 socket.socket().setSoTimeout(SILENCE_MILLIS);
                 reported = false;
                 new Connection(new Lane(
@@ -109,7 +108,21 @@ final class LaneAppender extends LogAppenderBase {
         }
     }
 
-    private final class Connection {
+    private InetSocketAddress findLane() throws IOException {
+        String name = RaftNode.nameOf(getFollowerId().toString());
+        try {
+            Presence presence = source.peers().greet(name);
+            if (presence.getLanePort() == 0
+                    || !Census.peerId(presence).equals(getFollowerId().toString())) {
+                throw new IOException("it is being repaired");
+            }
+            return new InetSocketAddress(source.peers().address(name).host(), presence.getLanePort());
+        } catch (ApiException e) {
+            throw new IOException(e.getMessage(), e);
+        }
+    }
+
+    private final class Connection implements Followers.Follower {
         private final Lane lane;
         /** By call id, the first index of each request with entries that is not known to have succeeded. */
         private final NavigableMap<Long, Long> unconfirmed = new ConcurrentSkipListMap<>();
@@ -118,16 +131,45 @@ final class LaneAppender extends LogAppenderBase {
         /** Refusals of earlier calls tell of a gap that has already been gone back for. */
         private long firstCurrentCallId;
 
+        /** What the follower has said that it has applied, which this broker's log may no longer name. */
+        private @Nullable TermIndex reached;
+
         private volatile boolean broken;
+        private volatile boolean inStep;
+        private volatile boolean full;
 
         Connection(Lane lane) {
             this.lane = lane;
+        }
+
+        @Override
+        public String peerId() {
+            return getFollowerId().toString();
+        }
+
+        @Override
+        public boolean isLive() {
+            return inStep
+                    && getFollower().getLastRpcResponseTime().elapsedTimeMs()
+                            < getServer().properties().maxRpcTimeoutMs();
+        }
+
+        @Override
+        public long matchIndex() {
+            return getFollower().getMatchIndex();
+        }
+
+        @Override
+        public boolean isFull() {
+            return full;
         }
 
         void serve() throws IOException, InterruptedException {
             Thread reader = new Thread(this::readReplies, "furrow-lane-replies");
             reader.setDaemon(true);
             reader.start();
+            source.followers().add(this);
+            triggerHeartbeat();
             try {
                 while (isRunning() && !broken) {
                     wakes.drainPermits();
@@ -137,6 +179,7 @@ final class LaneAppender extends LogAppenderBase {
                     sendOrWait();
                 }
             } finally {
+                source.followers().remove(this);
                 lane.close();
                 Map.Entry<Long, Long> oldest = unconfirmed.firstEntry();
                 if (oldest != null) {
@@ -146,12 +189,7 @@ final class LaneAppender extends LogAppenderBase {
         }
 
         private void sendOrWait() throws IOException, InterruptedException {
-            TermIndex firstKept = shouldNotifyToInstallSnapshot();
-            if (firstKept != null) {
-                getFollower().updateLastRpcSendTime(false);
-                lane.write(Lane.BEHIND, newInstallSnapshotNotificationRequest(firstKept), List.of());
-                TimeUnit.MILLISECONDS.sleep(RETRY_MILLIS);
-            } else if (shouldSendAppendEntries()) {
+            if (shouldSendAppendEntries()) {
                 sendAppend();
             } else if (corrections.isEmpty()) {
                 var unused = wakes.tryAcquire(getHeartbeatWaitTimeMs(), TimeUnit.MILLISECONDS);
@@ -159,9 +197,14 @@ final class LaneAppender extends LogAppenderBase {
         }
 
         /** Without entries it is a heartbeat, which still finds out if the follower lacks what came before. */
-        private void sendAppend() throws IOException {
+        private void sendAppend() throws IOException, InterruptedException {
             long first = getFollower().getNextIndex();
-            TermIndex previous = getPrevious(first);
+            TermIndex previous = reached != null && reached.getIndex() == first - 1 ? reached : getPrevious(first);
+            // Raft's safety rests on the follower's check of what comes before.
+            if (previous == null && first > RaftLog.LEAST_VALID_LOG_INDEX) {
+                sendBehind(first - 1);
+                return;
+            }
             List<LogEntryProto> entries = new ArrayList<>();
             List<Lane.Stored> data = new ArrayList<>();
             List<Segment> pinned = new ArrayList<>();
@@ -170,17 +213,16 @@ final class LaneAppender extends LogAppenderBase {
                 long bytes = 0;
                 for (long index = first; index < end && bytes < Lane.REQUEST_BYTES; index++) {
                     LogEntryProto entry = getRaftLog().get(index);
-                    // Raft's safety rests on the follower's check of what comes before.
-                    if (entry == null
-                            || (previous == null && first > RaftLog.LEAST_VALID_LOG_INDEX && !followsSnapshot(first))) {
-                        throw new IOException("Raft's entry " + index + " has been purged or replaced");
+                    EntryRef target = entry == null ? null : Point.target(entry);
+                    if (entry == null || (target != null && !read(entry, target, data, pinned))) {
+                        break;
                     }
                     entries.add(entry);
-                    EntryRef target = Point.target(entry);
-                    if (target != null) {
-                        data.add(read(entry, target, pinned));
-                        bytes += target.length();
-                    }
+                    bytes += target == null ? 0 : target.length();
+                }
+                if (entries.isEmpty() && first < end) {
+                    sendBehind(first);
+                    return;
                 }
                 // Until now this broker led, so none of the above came from another leader.
                 if (!isRunning()) {
@@ -195,26 +237,45 @@ final class LaneAppender extends LogAppenderBase {
                 getFollower().updateLastRpcSendTime(entries.isEmpty());
                 lane.write(
                         Lane.APPEND,
-                        getLeaderState().newAppendEntriesRequestProto(getFollower(), entries, previous, callId),
+                        getLeaderState()
+                                .newAppendEntriesRequestProto(getFollower(), entries, previous, callId)
+                                .toByteArray(),
                         data);
             } finally {
                 pinned.forEach(Segment::close);
             }
         }
 
-        private boolean followsSnapshot(long index) {
-            return index == getFollower().getSnapshotIndex() + 1;
+        /** Has the follower fetch the log, unless it has applied {@code index}, which is purged or freed here. */
+        private void sendBehind(long index) throws IOException, InterruptedException {
+            inStep = false;
+            getFollower().updateLastRpcSendTime(false);
+            Behind behind = Behind.newBuilder()
+                    .setLeaderId(getServer().getId().toString())
+                    .setFollowerId(peerId())
+                    .setIndex(index)
+                    .build();
+            lane.write(Lane.BEHIND, behind.toByteArray(), List.of());
+            TimeUnit.MILLISECONDS.sleep(RETRY_MILLIS);
         }
 
-        /** A former leader's mapping may be overwritten under the socket, so the follower checks what arrives. */
-        private Lane.Stored read(LogEntryProto entry, EntryRef target, List<Segment> pinned) throws IOException {
-            Segment segment = log.pin(target.position());
-            pinned.add(segment);
+        /**
+         * Adds an entry to {@code data}, unless it is freed. A mapping may be cut or recycled while the socket still
+         * refers to its pages, so the follower checks what arrives.
+         */
+        private boolean read(LogEntryProto entry, EntryRef target, List<Lane.Stored> data, List<Segment> pinned)
+                throws IOException {
             try {
-                return new Lane.Stored(log.entry(target, segment), segment.file(), segment.index(target.position()));
-            } catch (DamageException e) {
+                Segment segment = log.pin(target.position());
+                pinned.add(segment);
+                data.add(new Lane.Stored(log.entry(target, segment), segment.file(), segment.index(target.position())));
+                return true;
+            } catch (FreedException | DamageException e) {
+                if (log.freed().contains(target.position())) {
+                    return false;
+                }
                 if (isRunning() && getRaftLog().contains(TermIndex.valueOf(entry))) {
-                    onFault.accept(e);
+                    source.onFault().accept(e);
                 }
                 throw e;
             }
@@ -225,10 +286,11 @@ final class LaneAppender extends LogAppenderBase {
                 while (true) {
                     Lane.Frame frame = lane.read();
                     getFollower().updateLastRpcResponseTime();
-                    if (frame.kind() == Lane.APPEND) {
-                        onReply(AppendEntriesReplyProto.parseFrom(frame.message()));
+                    if (frame.kind() == Lane.BEHIND) {
+                        onReply(Reached.parseFrom(frame.message()));
                     } else {
-                        onReply(InstallSnapshotReplyProto.parseFrom(frame.message()));
+                        noteRoom(frame.kind() == Lane.APPENDED_FULL);
+                        onReply(AppendEntriesReplyProto.parseFrom(frame.message()));
                     }
                 }
             } catch (IOException e) {
@@ -240,12 +302,22 @@ final class LaneAppender extends LogAppenderBase {
             }
         }
 
+        private void noteRoom(boolean isFull) {
+            if (full != isFull) {
+                full = isFull;
+                source.followers().changed();
+            }
+        }
+
         private void onReply(AppendEntriesReplyProto reply) {
             long callId = reply.getServerReply().getCallId();
             switch (reply.getResult()) {
                 case SUCCESS -> {
                     getLeaderState().onFollowerCommitIndex(getFollower(), reply.getFollowerCommit());
-                    if (unconfirmed.remove(callId) != null && getFollower().updateMatchIndex(reply.getMatchIndex())) {
+                    inStep = true;
+                    // A heartbeat shows only what the follower has of the committed entries.
+                    long match = unconfirmed.remove(callId) == null ? reply.getFollowerCommit() : reply.getMatchIndex();
+                    if (getFollower().updateMatchIndex(match)) {
                         getLeaderState().onFollowerSuccessAppendEntries(getFollower());
                     }
                 }
@@ -262,19 +334,16 @@ final class LaneAppender extends LogAppenderBase {
             }
         }
 
-        private void onReply(InstallSnapshotReplyProto reply) {
-            switch (reply.getResult()) {
-                case NOT_LEADER -> onFollowerTerm(reply.getTerm());
-                case ALREADY_INSTALLED ->
-                    correct(() -> {
-                        if (shouldNotifyToInstallSnapshot() != null) {
-                            getFollower().setSnapshotIndex(reply.getSnapshotIndex());
-                            getFollower().setAttemptedToInstallSnapshot();
-                            jumpTo(reply.getSnapshotIndex() + 1);
-                        }
-                    });
-                case SNAPSHOT_UNAVAILABLE -> getFollower().setAttemptedToInstallSnapshot();
-                default -> {} // It is told again.
+        private void onReply(Reached reply) {
+            RaftPoint applied = reply.getApplied();
+            if (!onFollowerTerm(reply.getTerm())
+                    && reply.getTerm() <= getServer().getInfo().getCurrentTerm()) {
+                correct(() -> {
+                    if (applied.getIndex() >= Math.max(0, getFollower().getNextIndex() - 1)) {
+                        reached = TermIndex.valueOf(applied.getTerm(), applied.getIndex());
+                        jumpTo(applied.getIndex() + 1);
+                    }
+                });
             }
         }
 

@@ -1,5 +1,8 @@
 package dev.furrow.broker.raft;
 
+import com.google.common.util.concurrent.Uninterruptibles;
+import dev.furrow.broker.v1.Behind;
+import dev.furrow.broker.v1.Reached;
 import dev.furrow.rpc.Address;
 import dev.furrow.rpc.Transport;
 import dev.furrow.store.log.Entry;
@@ -8,17 +11,17 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
+import java.nio.channels.ClosedChannelException;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.Supplier;
 import org.apache.ratis.proto.RaftProtos.AppendEntriesReplyProto;
 import org.apache.ratis.proto.RaftProtos.AppendEntriesRequestProto;
-import org.apache.ratis.proto.RaftProtos.InstallSnapshotRequestProto;
 import org.apache.ratis.proto.RaftProtos.LogEntryProto;
 import org.apache.ratis.proto.RaftProtos.StateMachineEntryProto;
 import org.apache.ratis.thirdparty.com.google.protobuf.UnsafeByteOperations;
@@ -32,13 +35,32 @@ final class LaneServer implements Closeable {
     /** One is in use. The others are of former leaders that vanished without closing them, so the oldest goes. */
     private static final int MAX_LANES = 8;
 
-    private final ServerSocketChannel listener;
-    private final Supplier<@Nullable RaftNode> node;
-    private final Deque<Lane> lanes = new ConcurrentLinkedDeque<>();
+    /** What it asks of the replication around it. */
+    interface Host {
+        /** A lane is closed while this gives null, and the leader then connects again. */
+        @Nullable
+        RaftNode participant();
 
-    /** Binds the port. A lane is closed while {@code node} gives null, and the leader then connects again. */
-    LaneServer(Address bind, Supplier<@Nullable RaftNode> node) throws IOException {
-        this.node = node;
+        Point applied();
+
+        boolean isFull();
+
+        /** The leader no longer has what it would need to send this broker more. */
+        void onTooFarBehind(String leader);
+
+        /** The lane that last brought something has closed, as it does when the leader's process ends. */
+        void onLaneLost();
+    }
+
+    private final ServerSocketChannel listener;
+    private final Host host;
+    private final Thread acceptor = daemon("furrow-lane-acceptor", this::accept);
+    private final Deque<Lane> lanes = new ConcurrentLinkedDeque<>();
+    private final AtomicReference<@Nullable Lane> feeding = new AtomicReference<>();
+
+    /** Binds the port. */
+    LaneServer(Address bind, Host host) throws IOException {
+        this.host = host;
         listener = ServerSocketChannel.open();
         try {
             listener.bind(new InetSocketAddress(bind.host(), bind.port()));
@@ -48,47 +70,70 @@ final class LaneServer implements Closeable {
         }
     }
 
+    int port() {
+        return listener.socket().getLocalPort();
+    }
+
+    boolean isFed() {
+        return feeding.get() != null;
+    }
+
     void start() {
-        spawn("furrow-lane-acceptor", () -> {
-            while (listener.isOpen()) {
-                try {
-                    SocketChannel socket = listener.accept();
-                    Lane lane = new Lane(socket, socket);
-                    lanes.add(lane);
-                    if (lanes.size() > MAX_LANES || !listener.isOpen()) {
-                        close(lanes.peek());
-                    }
-                    spawn("furrow-lane", () -> serve(lane));
-                } catch (IOException e) {
-                    LOG.debug("Accepting a lane failed", e);
-                    LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(100)); // It may be short of descriptors.
+        acceptor.start();
+    }
+
+    private void accept() {
+        while (listener.isOpen()) {
+            try {
+                SocketChannel socket = listener.accept();
+                Lane lane = new Lane(socket, socket);
+                lanes.add(lane);
+                if (lanes.size() > MAX_LANES) {
+                    close(lanes.peek());
                 }
+                daemon("furrow-lane", () -> serve(lane)).start();
+            } catch (ClosedChannelException e) {
+                LOG.debug("The lanes' port has closed", e);
+            } catch (IOException e) {
+                LOG.debug("Accepting a lane failed", e);
+                LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(100)); // It may be short of descriptors.
             }
-        });
+        }
     }
 
     private void serve(Lane lane) {
         try {
             while (true) {
                 Lane.Frame frame = lane.read();
-                RaftNode running = node.get();
+                RaftNode running = host.participant();
                 if (running == null) {
                     return;
                 }
                 if (frame.kind() == Lane.APPEND) {
                     append(running, lane, withData(frame));
                 } else {
-                    lane.write(
-                            Lane.BEHIND,
-                            running.onBehind(InstallSnapshotRequestProto.parseFrom(frame.message())),
-                            List.of());
+                    lane.write(Lane.BEHIND, onBehind(running, Behind.parseFrom(frame.message())), List.of());
                 }
+                feeding.set(lane);
             }
         } catch (IOException | RuntimeException e) {
             LOG.debug("A lane has ended", e);
         } finally {
             close(lane);
         }
+    }
+
+    private byte[] onBehind(RaftNode running, Behind behind) throws IOException {
+        running.checkAddressee(behind.getFollowerId());
+        Point applied = host.applied();
+        if (applied.index() < behind.getIndex()) {
+            host.onTooFarBehind(RaftNode.nameOf(behind.getLeaderId()));
+        }
+        return Reached.newBuilder()
+                .setTerm(running.info().getCurrentTerm())
+                .setApplied(Point.name(applied.getTermIndex()))
+                .build()
+                .toByteArray();
     }
 
     private void append(RaftNode running, Lane lane, AppendEntriesRequestProto request) throws IOException {
@@ -99,7 +144,7 @@ final class LaneServer implements Closeable {
     private void reply(Lane lane, @Nullable AppendEntriesReplyProto reply) {
         try {
             if (reply != null) {
-                lane.write(Lane.APPEND, reply, List.of());
+                lane.write(host.isFull() ? Lane.APPENDED_FULL : Lane.APPEND, reply.toByteArray(), List.of());
                 return;
             }
         } catch (IOException e) {
@@ -132,18 +177,23 @@ final class LaneServer implements Closeable {
         if (lane != null) {
             lanes.remove(lane);
             lane.close();
+            if (feeding.compareAndSet(lane, null)) {
+                host.onLaneLost();
+            }
         }
     }
 
-    private static void spawn(String name, Runnable task) {
+    private static Thread daemon(String name, Runnable task) {
         Thread thread = new Thread(task, name);
         thread.setDaemon(true);
-        thread.start();
+        return thread;
     }
 
     @Override
     public void close() throws IOException {
         listener.close();
+        // The port is free only once the thread has left its accept.
+        Uninterruptibles.joinUninterruptibly(acceptor);
         lanes.forEach(this::close);
     }
 }

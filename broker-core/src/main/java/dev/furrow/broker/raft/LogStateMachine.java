@@ -9,7 +9,7 @@ import java.io.IOException;
 import java.util.Collection;
 import java.util.concurrent.CompletableFuture;
 import org.apache.ratis.proto.RaftProtos.LogEntryProto;
-import org.apache.ratis.proto.RaftProtos.RoleInfoProto;
+import org.apache.ratis.proto.RaftProtos.RaftConfigurationProto;
 import org.apache.ratis.protocol.Message;
 import org.apache.ratis.protocol.RaftClientRequest;
 import org.apache.ratis.protocol.RaftGroupId;
@@ -17,8 +17,6 @@ import org.apache.ratis.protocol.RaftGroupMemberId;
 import org.apache.ratis.protocol.RaftPeerId;
 import org.apache.ratis.protocol.exceptions.StateMachineException;
 import org.apache.ratis.server.RaftServer;
-import org.apache.ratis.server.protocol.TermIndex;
-import org.apache.ratis.server.raftlog.RaftLog;
 import org.apache.ratis.server.storage.RaftStorage;
 import org.apache.ratis.statemachine.SnapshotInfo;
 import org.apache.ratis.statemachine.TransactionContext;
@@ -44,9 +42,6 @@ final class LogStateMachine extends BaseStateMachine {
         void onRoleChange();
 
         void onFault(Throwable fault);
-
-        /** The leader has purged entries that it needs in order to send this broker more. */
-        void onTooFarBehind();
     }
 
     private final RaftedLog rafted;
@@ -122,14 +117,22 @@ final class LogStateMachine extends BaseStateMachine {
     @Override
     public CompletableFuture<Message> applyTransaction(TransactionContext transaction) {
         LogEntryProto entry = transaction.getLogEntry();
-        rafted.apply(entry.getTerm(), entry.getIndex(), Point.target(entry));
+        rafted.apply(entry);
         updateLastAppliedTermIndex(entry.getTerm(), entry.getIndex());
         return CompletableFuture.completedFuture(Message.EMPTY);
     }
 
     @Override
+    public void notifyConfigurationChanged(long term, long index, RaftConfigurationProto configuration) {
+        rafted.apply(LogEntryProto.newBuilder()
+                .setTerm(term)
+                .setIndex(index)
+                .setConfigurationEntry(configuration)
+                .build());
+    }
+
+    @Override
     public void notifyTermIndexUpdated(long term, long index) {
-        rafted.apply(term, index, null);
         super.notifyTermIndexUpdated(term, index);
         host.onRoleChange();
     }
@@ -138,22 +141,18 @@ final class LogStateMachine extends BaseStateMachine {
 
     @Override
     public long takeSnapshot() throws IOException {
-        return rafted.saveSnapshot();
+        try {
+            return rafted.saveSnapshot();
+        } catch (IOException e) {
+            host.onFault(e); // Ratis would only try again, at once.
+            throw e;
+        }
     }
 
     @Override
     public @Nullable SnapshotInfo getLatestSnapshot() {
         Point snapshot = rafted.snapshot();
         return snapshot.equals(Point.START) ? null : snapshot;
-    }
-
-    @Override
-    public CompletableFuture<@Nullable TermIndex> notifyInstallSnapshotFromLeader(RoleInfoProto role, TermIndex first) {
-        // A new member is told this even when the leader still has its whole log.
-        if (first.getIndex() > RaftLog.LEAST_VALID_LOG_INDEX) {
-            host.onTooFarBehind();
-        }
-        return CompletableFuture.completedFuture(null);
     }
 
     // Events

@@ -6,7 +6,6 @@ import dev.furrow.store.SealedFile;
 import dev.furrow.store.log.EntryRef;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.apache.ratis.proto.RaftProtos.LogEntryProto;
@@ -19,15 +18,16 @@ import org.jspecify.annotations.Nullable;
 /**
  * A committed Raft entry and the CommitLog's last entry at that point. The CommitLog is the whole state, so a point up
  * to which it is flushed is all that a snapshot needs to be.
+ *
+ * @param configuration the last Raft entry up to there that names the members, or empty
  */
-record Point(long term, long index, EntryRef entry) implements SnapshotInfo {
-    static final Point START = new Point(0, RaftLog.INVALID_LOG_INDEX, EntryRef.NONE);
+record Point(long term, long index, EntryRef entry, ByteString configuration) implements SnapshotInfo {
+    static final Point START = new Point(0, RaftLog.INVALID_LOG_INDEX, EntryRef.NONE, ByteString.EMPTY);
 
     private static final String SNAPSHOT_FILE = "snapshot";
 
     static Point loadSnapshot(Path folder) throws IOException {
-        Path file = folder.resolve(SNAPSHOT_FILE);
-        return Files.exists(file) ? of(RaftPoint.parseFrom(SealedFile.read(file))) : START;
+        return of(RaftPoint.parseFrom(RaftFolder.read(folder.resolve(SNAPSHOT_FILE))));
     }
 
     void saveAsSnapshot(Path folder) throws IOException {
@@ -35,7 +35,7 @@ record Point(long term, long index, EntryRef entry) implements SnapshotInfo {
     }
 
     static Point of(RaftPoint proto) {
-        return new Point(proto.getTerm(), proto.getIndex(), decode(proto.getEntry()));
+        return new Point(proto.getTerm(), proto.getIndex(), decode(proto.getEntry()), proto.getConfiguration());
     }
 
     RaftPoint toProto() {
@@ -43,6 +43,15 @@ record Point(long term, long index, EntryRef entry) implements SnapshotInfo {
                 .setTerm(term)
                 .setIndex(index)
                 .setEntry(ByteString.copyFrom(encode(entry)))
+                .setConfiguration(configuration)
+                .build();
+    }
+
+    /** Only the term and the index. */
+    static RaftPoint name(TermIndex entry) {
+        return RaftPoint.newBuilder()
+                .setTerm(entry.getTerm())
+                .setIndex(entry.getIndex())
                 .build();
     }
 
@@ -58,6 +67,14 @@ record Point(long term, long index, EntryRef entry) implements SnapshotInfo {
     static @Nullable EntryRef target(LogEntryProto raftEntry) {
         ByteBuffer data = raftEntry.getStateMachineLogEntry().getLogData().asReadOnlyByteBuffer();
         return data.hasRemaining() ? EntryRef.getFrom(data) : null;
+    }
+
+    static @Nullable EntryRef lastTarget(List<LogEntryProto> raftEntries) {
+        EntryRef target = null;
+        for (int i = raftEntries.size() - 1; i >= 0 && target == null; i--) {
+            target = target(raftEntries.get(i));
+        }
+        return target;
     }
 
     @Override

@@ -2,28 +2,32 @@ package dev.furrow.broker.raft;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.furrow.broker.Member;
 import dev.furrow.broker.replica.Leadership;
 import dev.furrow.broker.v1.Identity;
-import dev.furrow.broker.v1.RaftMember;
+import dev.furrow.broker.v1.RaftPoint;
+import dev.furrow.rpc.Address;
 import dev.furrow.store.log.EntryDraft;
 import dev.furrow.store.log.EntryRef;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
-import java.util.ArrayList;
+import java.time.Duration;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.ratis.conf.Parameters;
-import org.apache.ratis.grpc.GrpcConfigKeys;
 import org.apache.ratis.proto.RaftProtos.AppendEntriesReplyProto;
 import org.apache.ratis.proto.RaftProtos.AppendEntriesRequestProto;
-import org.apache.ratis.proto.RaftProtos.InstallSnapshotReplyProto;
-import org.apache.ratis.proto.RaftProtos.InstallSnapshotRequestProto;
+import org.apache.ratis.proto.RaftProtos.RaftGroupIdProto;
 import org.apache.ratis.proto.RaftProtos.RaftRpcRequestProto;
+import org.apache.ratis.proto.RaftProtos.RequestVoteReplyProto;
+import org.apache.ratis.proto.RaftProtos.RequestVoteRequestProto;
+import org.apache.ratis.proto.RaftProtos.StartLeaderElectionReplyProto;
+import org.apache.ratis.proto.RaftProtos.StartLeaderElectionRequestProto;
 import org.apache.ratis.protocol.ClientId;
 import org.apache.ratis.protocol.Message;
 import org.apache.ratis.protocol.RaftClientAsynchronousProtocol;
@@ -34,47 +38,55 @@ import org.apache.ratis.protocol.RaftGroupId;
 import org.apache.ratis.protocol.RaftPeer;
 import org.apache.ratis.protocol.RaftPeerId;
 import org.apache.ratis.protocol.SetConfigurationRequest;
+import org.apache.ratis.protocol.TransferLeadershipRequest;
 import org.apache.ratis.server.DivisionInfo;
 import org.apache.ratis.server.RaftConfiguration;
 import org.apache.ratis.server.RaftServer;
 import org.apache.ratis.server.protocol.RaftServerAsynchronousProtocol;
+import org.apache.ratis.server.protocol.TermIndex;
 import org.apache.ratis.server.storage.RaftStorage;
 import org.apache.ratis.thirdparty.com.google.protobuf.UnsafeByteOperations;
 import org.apache.ratis.util.ExitUtils;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** A running Ratis server with its one group. */
 final class RaftNode implements Closeable {
-    private static final Logger LOG = LoggerFactory.getLogger(RaftNode.class);
     private static final char DISK_SEPARATOR = '~';
 
     private final RaftServer server;
     private final RaftServer.Division division;
     private final RaftGroupId groupId;
+    private final RaftedLog rafted;
+    private final Votes votes;
     private final ClientId clientId = ClientId.randomId();
     private final AtomicLong callIds = new AtomicLong();
     /** Of the one sequencer that runs at a time. Ratis has copied it into the log when a submit returns. */
     private ByteBuffer staging = ByteBuffer.allocateDirect(0);
 
     private CompletableFuture<?> lastAppend = CompletableFuture.completedFuture(null);
-    private boolean closed;
+    private volatile boolean closed;
 
-    /** Starts Ratis. A broker that is no founder starts outside the group, and waits for the leader to add it. */
-    RaftNode(Identity identity, RaftSettings settings, LogStateMachine machine, LaneRpc.Source source)
+    /**
+     * Starts Ratis.
+     *
+     * @param founders the members until the log names any; none for a broker that waits for the leader to add it
+     */
+    RaftNode(
+            Identity identity,
+            List<RaftPeer> founders,
+            RaftSettings settings,
+            RaftedLog rafted,
+            LogStateMachine machine,
+            LaneRpc.Source source)
             throws IOException {
         ExitUtils.disableSystemExit();
+        this.rafted = rafted;
+        votes = rafted.votes();
         groupId = groupId(identity);
-        boolean founder = identity.getFoundersList().contains(member(identity));
-        List<RaftMember> peers = founder ? identity.getFoundersList() : List.of();
-        DurableVotes votes = new DurableVotes(currentFolder(identity, settings));
         Parameters parameters = new Parameters();
-        GrpcConfigKeys.Server.setServicesCustomizer(parameters, (builder, types) -> builder.intercept(votes));
         source.addTo(parameters);
         server = RaftServer.newBuilder()
                 .setServerId(RaftPeerId.valueOf(peerId(identity)))
-                .setGroup(RaftGroup.valueOf(
-                        groupId, peers.stream().map(RaftNode::peer).toList()))
+                .setGroup(RaftGroup.valueOf(groupId, founders))
                 .setOption(RaftStorage.StartupOption.RECOVER)
                 .setProperties(settings.properties())
                 .setParameters(parameters)
@@ -91,13 +103,11 @@ final class RaftNode implements Closeable {
 
     /** Drawn from the founders' disk ids, so that no other shard, past or present, has the same. */
     private static RaftGroupId groupId(Identity identity) {
-        List<String> founders =
-                identity.getFoundersList().stream().map(RaftMember::getPeerId).toList();
-        return RaftGroupId.valueOf(
-                UUID.nameUUIDFromBytes(String.join(",", founders).getBytes(UTF_8)));
+        return RaftGroupId.valueOf(UUID.nameUUIDFromBytes(
+                String.join(",", identity.getFoundersList()).getBytes(UTF_8)));
     }
 
-    /** Where Ratis keeps its votes and its log. */
+    /** Where Ratis keeps its log. */
     static Path currentFolder(Identity identity, RaftSettings settings) {
         return settings.folder().resolve(groupId(identity).getUuid() + "/current");
     }
@@ -110,11 +120,22 @@ final class RaftNode implements Closeable {
         return peerId.substring(0, peerId.indexOf(DISK_SEPARATOR));
     }
 
-    static RaftMember member(Identity identity) {
-        return RaftMember.newBuilder()
-                .setPeerId(peerId(identity))
-                .setRaftAddress(identity.getRaftAddress())
+    /** Its address is that of the broker's gRPC port, for those whose settings do not name the broker. */
+    static RaftPeer peer(String peerId, Address address) {
+        return RaftPeer.newBuilder()
+                .setId(peerId)
+                .setAddress(address.toString())
                 .build();
+    }
+
+    static Member member(RaftPeer peer) {
+        return new Member(nameOf(peer.getId().toString()), Address.parse(peer.getAddress()));
+    }
+
+    // What Ratis knows
+
+    String id() {
+        return server.getId().toString();
     }
 
     DivisionInfo info() {
@@ -127,20 +148,39 @@ final class RaftNode implements Closeable {
         return leader == null ? "" : nameOf(leader.toString());
     }
 
-    long configurationIndex() {
-        return division.getRaftConf().getLogEntryIndex();
+    /** The peer ids that vote, or are about to. */
+    List<String> voters() {
+        return division.getRaftConf().getCurrentPeers().stream()
+                .map(peer -> peer.getId().toString())
+                .sorted()
+                .toList();
     }
 
     /** The peer ids that vote, or none while that is changing. */
-    List<String> voters() {
+    List<String> settledVoters() {
         RaftConfiguration configuration = division.getRaftConf();
+        List<String> voters = voters();
         boolean settled = configuration.getPreviousPeers().isEmpty()
-                && configuration.getLogEntryIndex() <= info().getLastAppliedIndex();
-        return configuration.getCurrentPeers().stream()
-                .filter(peer -> settled)
-                .map(peer -> peer.getId().toString())
-                .toList();
+                && configuration.getLogEntryIndex() <= info().getLastAppliedIndex()
+                && configuration.equals(division.getRaftConf());
+        return settled ? voters : List.of();
     }
+
+    TermIndex last() {
+        TermIndex last = division.getRaftLog().getLastEntryTermIndex();
+        return last == null ? rafted.snapshot().getTermIndex() : last;
+    }
+
+    /** On a leader: whether its log shows that an entry, which another broker has applied, was not kept. */
+    boolean lacks(RaftPoint applied) {
+        if (applied.getTerm() == 0 || applied.getTerm() > info().getCurrentTerm()) {
+            return false;
+        }
+        TermIndex own = division.getRaftLog().getTermIndex(applied.getIndex());
+        return own == null ? applied.getIndex() > last().getIndex() : own.getTerm() != applied.getTerm();
+    }
+
+    // What this broker asks of it
 
     /** A {@link Leadership.Writer}. Ratis has written the entry, or refused it, by the time this returns. */
     EntryRef write(Leadership leadership, EntryDraft draft, EntryRef previous) {
@@ -157,68 +197,6 @@ final class RaftNode implements Closeable {
                     }
                 });
         return entry;
-    }
-
-    /**
-     * On the leader, takes the next step to make {@code recovering} a voter that has caught up. Its former self goes
-     * first, because Ratis would otherwise feed the one server at their shared address twice.
-     */
-    void bringIn(Identity recovering) {
-        List<String> voters = voters();
-        List<RaftPeer> peers = new ArrayList<>(division.getRaftConf().getCurrentPeers());
-        if (voters.isEmpty() || voters.contains(peerId(recovering))) {
-            return;
-        }
-        if (peers.removeIf(peer -> nameOf(peer.getId().toString()).equals(recovering.getName()))) {
-            reconfigure(peers, "remove the lost disk of " + recovering.getName());
-        } else if (recovering.getFoundersCount() > 0) { // It has started Ratis.
-            peers.add(peer(member(recovering)));
-            reconfigure(peers, "add " + recovering.getName());
-        }
-    }
-
-    /** Ratis has stored the entries when this returns, and the result completes when they are flushed. */
-    synchronized CompletableFuture<AppendEntriesReplyProto> onAppend(AppendEntriesRequestProto request)
-            throws IOException {
-        checkAddressee(request.getServerRequest());
-        CompletableFuture<AppendEntriesReplyProto> reply =
-                ((RaftServerAsynchronousProtocol) division).appendEntriesAsync(request);
-        if (request.getEntriesCount() == 0) {
-            return reply;
-        }
-        // Ratis confirms an entry that it is sent again at once, though its first write may be unflushed or have
-        // failed.
-        CompletableFuture<AppendEntriesReplyProto> flushed = reply.thenCombine(lastAppend, (own, earlier) -> own);
-        lastAppend = flushed;
-        return flushed;
-    }
-
-    synchronized InstallSnapshotReplyProto onBehind(InstallSnapshotRequestProto request) throws IOException {
-        checkAddressee(request.getServerRequest());
-        // Ratis would take the members from a deposed leader's request, even as it refuses it.
-        if (request.getLeaderTerm() < info().getCurrentTerm()) {
-            return server.installSnapshot(request.toBuilder()
-                    .clearLastRaftConfigurationLogEntryProto()
-                    .build());
-        }
-        return server.installSnapshot(request);
-    }
-
-    /** Ratis does not check this, and a broker that lost its disk still has its former self's address. */
-    private void checkAddressee(RaftRpcRequestProto request) throws IOException {
-        if (closed || !request.getReplyId().equals(server.getId().toByteString())) {
-            throw new IOException("the request is for a Raft peer that is gone");
-        }
-    }
-
-    private void reconfigure(List<RaftPeer> peers, String purpose) {
-        try {
-            var unused = server.setConfigurationAsync(new SetConfigurationRequest(
-                            clientId, server.getId(), groupId, callIds.incrementAndGet(), peers))
-                    .thenAccept(reply -> LOG.info("Asked Raft to {}: {}", purpose, reply.isSuccess() ? "done" : reply));
-        } catch (IOException e) {
-            LOG.info("Cannot yet {}: {}", purpose, e.getMessage());
-        }
     }
 
     private CompletableFuture<RaftClientReply> submit(Message message) {
@@ -238,11 +216,91 @@ final class RaftNode implements Closeable {
         }
     }
 
-    private static RaftPeer peer(RaftMember member) {
-        return RaftPeer.newBuilder()
-                .setId(member.getPeerId())
-                .setAddress(member.getRaftAddress())
-                .build();
+    /** A new voter is first sent the log, and counts only once it is nearly level. */
+    CompletableFuture<RaftClientReply> reconfigure(List<RaftPeer> voters) throws IOException {
+        return server.setConfigurationAsync(
+                new SetConfigurationRequest(clientId, server.getId(), groupId, callIds.incrementAndGet(), voters));
+    }
+
+    /** Nothing is appended until the result completes. */
+    CompletableFuture<RaftClientReply> transfer(String successor, Duration patience) throws IOException {
+        return server.transferLeadershipAsync(new TransferLeadershipRequest(
+                clientId,
+                server.getId(),
+                groupId,
+                callIds.incrementAndGet(),
+                RaftPeerId.valueOf(successor),
+                patience.toMillis()));
+    }
+
+    /** Calls an election, as a leader that hands over would have it do, if this broker has an entry of {@code term}. */
+    void stand(long term) throws IOException {
+        TermIndex last = last();
+        RaftPeerId leader = info().getLeaderId();
+        if (last.getTerm() == term && votes.allows(last)) {
+            onStand(StartLeaderElectionRequestProto.newBuilder()
+                    .setServerRequest(RaftRpcRequestProto.newBuilder()
+                            .setRequestorId((leader == null ? server.getId() : leader).toByteString())
+                            .setReplyId(server.getId().toByteString())
+                            .setRaftGroupId(RaftGroupIdProto.newBuilder().setId(groupId.toByteString())))
+                    .setLeaderLastEntry((last.getTerm() == 0 ? TermIndex.valueOf(0, 0) : last).toProto())
+                    .build());
+        }
+    }
+
+    /** After a power cut, lets this broker vote and stand, as if its log reached {@code floor}. */
+    void rejoinVoting(TermIndex floor) {
+        votes.require(floor);
+    }
+
+    // What other brokers ask of it
+
+    /** Ratis has stored the entries when this returns, and the result completes when they are flushed. */
+    synchronized CompletableFuture<AppendEntriesReplyProto> onAppend(AppendEntriesRequestProto request)
+            throws IOException {
+        checkAddressee(request.getServerRequest());
+        CompletableFuture<AppendEntriesReplyProto> reply =
+                ((RaftServerAsynchronousProtocol) division).appendEntriesAsync(request);
+        if (request.getEntriesCount() == 0) {
+            return reply;
+        }
+        EntryRef target = Point.lastTarget(request.getEntriesList());
+        // Ratis confirms an entry that it is sent again at once, though its first write may be unflushed or have
+        // failed.
+        CompletableFuture<AppendEntriesReplyProto> flushed = reply.thenCombine(lastAppend, (own, earlier) -> {
+            if (target != null && own.getResult() == AppendEntriesReplyProto.AppendResult.SUCCESS) {
+                rafted.promise(target);
+            }
+            return own;
+        });
+        lastAppend = flushed;
+        return flushed;
+    }
+
+    RequestVoteReplyProto onVote(RequestVoteRequestProto request) throws IOException {
+        checkAddressee(request.getServerRequest());
+        votes.checkCandidate(request);
+        RequestVoteReplyProto reply = server.requestVote(request);
+        if (reply.getServerReply().getSuccess()) {
+            votes.cast(request);
+        }
+        return reply;
+    }
+
+    StartLeaderElectionReplyProto onStand(StartLeaderElectionRequestProto request) throws IOException {
+        checkAddressee(request.getServerRequest());
+        return server.startLeaderElection(request);
+    }
+
+    private void checkAddressee(RaftRpcRequestProto request) throws IOException {
+        checkAddressee(request.getReplyId().toStringUtf8());
+    }
+
+    /** Ratis does not check this, and a broker that lost its disk still has its former self's address. */
+    void checkAddressee(String peerId) throws IOException {
+        if (closed || !peerId.equals(id())) {
+            throw new IOException("the request is for a Raft peer that is gone");
+        }
     }
 
     @Override

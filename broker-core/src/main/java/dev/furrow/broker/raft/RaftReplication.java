@@ -1,115 +1,126 @@
 package dev.furrow.broker.raft;
 
-import com.google.common.util.concurrent.ThreadFactoryBuilder;
-import dev.furrow.api.ApiException;
-import dev.furrow.api.Names;
+import static java.util.Objects.requireNonNull;
+
+import dev.furrow.broker.BrokerConfig;
+import dev.furrow.broker.Member;
 import dev.furrow.broker.replica.IdentityFile;
 import dev.furrow.broker.replica.Leadership;
+import dev.furrow.broker.replica.Membership;
 import dev.furrow.broker.replica.Replication;
 import dev.furrow.broker.v1.Goal;
 import dev.furrow.broker.v1.HelloRequest;
-import dev.furrow.broker.v1.HelloResponse;
 import dev.furrow.broker.v1.Identity;
-import dev.furrow.broker.v1.RaftMember;
 import dev.furrow.rpc.Address;
-import dev.furrow.rpc.Transport;
 import dev.furrow.store.Loop;
-import dev.furrow.store.SealedFile;
 import dev.furrow.store.log.CommitLog;
 import dev.furrow.store.log.Flusher;
+import dev.furrow.v1.MembersResponse;
 import io.grpc.ServerServiceDefinition;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.apache.ratis.protocol.RaftPeer;
 import org.apache.ratis.server.DivisionInfo;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A broker's life in a replicated shard. One loop watches Ratis and hands out leaderships. Another, which may block on
- * peers, founds or joins the group and catches up.
+ * A broker's part in a replicated shard, for one run of Ratis. Its loop watches Ratis and hands out leaderships. The
+ * {@link Joiner}, which may wait for peers, has another.
  */
-public final class RaftReplication implements Replication, LogStateMachine.Host, PeerService.Host {
+public final class RaftReplication implements Replication, Membership {
     /** Each Raft entry costs hundreds of microseconds, so a few large ones beat many small ones. */
     private static final int WINDOW = 2;
 
     private static final long POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
+    private static final long RELEASING_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
 
+    private final BrokerConfig config;
     private final IdentityFile identity;
     private final RaftSettings settings;
     private final CommitLog log;
+    private final Supplier<Address> ownAddress;
     private final Listener listener;
-    private final Set<String> peerNames;
+    private final Wires wires = new Wires();
+    private final Loop watcher = new Loop("furrow-raft-watcher", this::watch, this::onWatcherFault);
+    private final Followers followers = new Followers(watcher::wake);
+    private final Releases releases = new Releases();
     private final Peers peers;
+    private final Joiner joiner;
+    private final PeerService service;
     private final LaneServer lanes;
     private final Flusher flusher;
-    private final CatchUp catchUp;
-    private final Loop watcher = new Loop("furrow-raft-watcher", this::watch, this::onFault);
-    private final Loop joiner = new Loop("furrow-raft-joiner", this::join, this::onFault);
-    private final ExecutorService peerCalls = new ThreadPoolExecutor(
-            2,
-            2,
-            0,
-            TimeUnit.SECONDS,
-            new ArrayBlockingQueue<>(64),
-            new ThreadFactoryBuilder()
-                    .setNameFormat("furrow-peer-%d")
-                    .setDaemon(true)
-                    .build());
+    private final Straggler straggler;
 
-    private volatile RaftedLog rafted;
+    /** Null until the founders are known. */
+    private volatile @Nullable RaftedLog rafted;
+
     private volatile @Nullable RaftNode node;
-    private volatile boolean tooFarBehind;
-    private volatile Place place = new Place(0, "", false);
-    private volatile boolean caughtUp;
+    private volatile @Nullable Steward steward;
+    private volatile Place place;
+    private volatile boolean majorityIsFull;
     private volatile boolean withdrawn;
-    /** The leader's applied index when it last counted this broker as a voter. */
-    private long catchUpIndex = Long.MAX_VALUE;
 
     /** Repairs the end of the log, so it must come before anything else reads that. */
     public RaftReplication(
-            IdentityFile identity, RaftSettings settings, Map<String, Address> peers, CommitLog log, Listener listener)
+            BrokerConfig config,
+            IdentityFile identity,
+            RaftSettings settings,
+            CommitLog log,
+            Supplier<Address> ownAddress,
+            Listener listener)
             throws IOException {
+        this.config = config;
         this.identity = identity;
         this.settings = settings;
         this.log = log;
+        this.ownAddress = ownAddress;
         this.listener = listener;
-        checkPortIsFree(settings.bind());
-        SealedFile.syncFolder(Files.createDirectories(settings.folder()).resolveSibling(""));
-        rafted = reconcile();
-        lanes = new LaneServer(Lane.addressOf(settings.bind()), () -> node);
+        place = new Place(0, "", false, config.peers());
+        peers = new Peers(config.name(), config.members(), this::greeting);
+        joiner = new Joiner(config, identity, settings, peers, wires);
+        if (identity.get().getFoundersCount() > 0) {
+            rafted = reconcile();
+        }
+        service = new PeerService(joiner::greet, joiner::participant);
         flusher = new Flusher(log, position -> {}, listener::onFault);
-        this.peers = new Peers(peers);
-        catchUp = new CatchUp(peers, log, flusher, settings.folder());
-        peerNames = Set.copyOf(peers.keySet());
+        straggler = new Straggler(peers, log, flusher, settings.folder(), wires);
+        lanes = new LaneServer(settings.bind(), wires);
     }
 
-    /** Ratis binds its port only once the shard is founded, which is too late to tell whoever started the broker. */
-    private static void checkPortIsFree(Address bind) throws IOException {
-        try {
-            new ServerSocket(bind.port(), 1, InetAddress.getByName(bind.host())).close();
-        } catch (IOException e) {
-            throw Transport.cannotListen(bind, e);
-        }
+    private RaftedLog reconcile() throws IOException {
+        return Reconciliation.open(
+                settings.folder(),
+                RaftNode.currentFolder(identity.get(), settings),
+                log,
+                joiner.isForgetful(),
+                listener);
+    }
+
+    private HelloRequest greeting() {
+        return HelloRequest.newBuilder()
+                .setCaller(identity.get())
+                .setAddress(ownAddress.get().toString())
+                .setApplied(Point.name(applied().getTermIndex()))
+                .build();
+    }
+
+    private Point applied() {
+        RaftedLog current = rafted;
+        return current == null ? Point.START : current.applied();
     }
 
     @Override
     public List<ServerServiceDefinition> services() {
-        return List.of(new PeerService(this, peerCalls).bindService());
+        return List.of(service.bindService());
     }
 
     @Override
     public void start() {
-        listener.onCommit(rafted.applied().entry().end());
+        listener.onCommit(applied().entry().end());
         flusher.start();
         lanes.start();
         watcher.start();
@@ -122,13 +133,20 @@ public final class RaftReplication implements Replication, LogStateMachine.Host,
     }
 
     @Override
+    public Goal goal() {
+        return Goal.newBuilder().setPoint(applied().toProto()).build();
+    }
+
+    @Override
     public CompletableFuture<Void> release(long position) {
-        return CompletableFuture.completedFuture(null);
+        CompletableFuture<Void> released = releases.add(position, applied().index(), System.nanoTime());
+        watcher.wake();
+        return released;
     }
 
     @Override
     public boolean isFull() {
-        return false;
+        return majorityIsFull || log.isFull();
     }
 
     @Override
@@ -139,28 +157,55 @@ public final class RaftReplication implements Replication, LogStateMachine.Host,
 
     private long watch() throws IOException {
         RaftNode running = node;
-        if (running == null) {
-            moveTo(new Place(place.term(), "", false));
-            return Loop.UNTIL_WOKEN;
-        }
         if (withdrawn) {
-            running.close();
+            wires.stopRaft();
+        }
+        if (running == null || withdrawn) {
+            moveTo(new Place(place.term(), "", false, place.peers()));
             return Loop.UNTIL_WOKEN;
         }
         DivisionInfo info = running.info();
-        // Ratis closes itself on some faults without telling the state machine.
-        if (!info.isAlive() && running.equals(node)) {
-            throw new IOException("Raft has stopped; the log above has the cause");
+        List<String> voters = running.voters();
+        // Ratis closes itself when it finds that it has been removed, and on some faults, without a word.
+        if (!info.isAlive() && node != null) {
+            if (voters.contains(running.id())) {
+                throw new IOException("Raft has stopped; the log above has the cause");
+            }
+            listener.onReopen();
+            return Loop.UNTIL_WOKEN;
         }
+        RaftedLog current = requireNonNull(rafted);
         long term = info.getCurrentTerm();
-        if (info.isLeaderReady() && info.getCurrentTerm() == term) {
-            caughtUp = true;
-            rafted.lead(term, last -> new Leadership(term, WINDOW, last, running::write));
+        if (info.isLeaderReady()
+                && info.getCurrentTerm() == term
+                && !wires.steward().isHandingOver()) {
+            current.lead(term, last -> new Leadership(term, WINDOW, last, running::write));
         } else {
-            rafted.endLeadership();
+            current.endLeadership();
         }
-        moveTo(new Place(term, running.leader(), caughtUp));
-        return POLL_NANOS;
+        majorityIsFull = followers.lackRoom(voters);
+        moveTo(new Place(
+                term, running.leader(), joiner.isCaughtUp(), voters.isEmpty() ? config.peers() : others(voters)));
+        return releases.serve(current, followers, System.nanoTime()) ? RELEASING_NANOS : POLL_NANOS;
+    }
+
+    /** Nothing else would stop Ratis, and a leader that serves nobody would keep its place. */
+    private void onWatcherFault(Throwable fault) {
+        listener.onFault(fault);
+        try {
+            wires.stopRaft();
+        } catch (IOException e) {
+            fault.addSuppressed(e);
+        }
+    }
+
+    private List<Member> others(List<String> voters) {
+        Map<String, Address> addresses = peers.addresses();
+        return voters.stream()
+                .map(RaftNode::nameOf)
+                .filter(addresses::containsKey)
+                .map(name -> new Member(name, requireNonNull(addresses.get(name))))
+                .toList();
     }
 
     private void moveTo(Place now) {
@@ -170,128 +215,170 @@ public final class RaftReplication implements Replication, LogStateMachine.Host,
         }
     }
 
-    private long join() throws IOException {
-        RaftNode running = node;
-        if (tooFarBehind && running != null && !withdrawn) {
-            tooFarBehind = false;
-            catchUp(running);
-        }
-        if (caughtUp || withdrawn) {
-            return Loop.UNTIL_WOKEN;
-        }
-        Identity self = identity.get();
-        if (self.getFoundersCount() == 0) {
-            List<RaftMember> founders = peers.founders(self, peers.hello(self));
-            if (founders.isEmpty()) {
-                return POLL_NANOS;
-            }
-            identity.setFounders(founders);
-            return 0;
-        }
-        if (node == null) {
-            node = new RaftNode(
-                    self,
-                    settings,
-                    new LogStateMachine(rafted, log, flusher, settings.flush(), this),
-                    new LaneRpc.Source(log, this::onFault));
-            watcher.wake();
-        }
-        // Under load the leader is always a little ahead, so the goal is where it stood a moment ago.
-        long goal = catchUpIndex;
-        for (HelloResponse answer : peers.hello(self)) {
-            if (answer.getVoterIdsList().contains(RaftNode.peerId(self))) {
-                catchUpIndex = answer.getAppliedIndex();
-            }
-        }
-        if (rafted.applied().index() >= Math.min(goal, catchUpIndex)) {
-            caughtUp = true;
-        }
-        watcher.wake();
-        return POLL_NANOS;
-    }
-
-    private void catchUp(RaftNode running) throws IOException {
-        CatchUp.Plan plan = catchUp.plan(running.leader(), rafted.applied(), running.configurationIndex());
-        if (plan == null) {
-            return; // The leader says so again if it still matters.
-        }
-        caughtUp = false;
-        catchUpIndex = Long.MAX_VALUE;
-        node = null;
-        watcher.wake();
-        running.close();
-        catchUp.run(plan);
-        rafted = reconcile();
-        listener.onCommit(rafted.applied().entry().end());
-        tooFarBehind = false;
-    }
-
-    private RaftedLog reconcile() throws IOException {
-        Point snapshot = Point.loadSnapshot(settings.folder());
-        Path current = RaftNode.currentFolder(identity.get(), settings);
-        return new RaftedLog(log, settings.folder(), snapshot, Reconciliation.run(current, snapshot, log), listener);
+    @Override
+    public CompletableFuture<MembersResponse> add(Member member) {
+        return service.submit(() -> wires.steward().add(member));
     }
 
     @Override
-    public HelloResponse greet(HelloRequest request) {
-        Identity self = identity.get();
-        Identity caller = request.getCaller();
-        if (caller.getShard() != self.getShard()
-                || !peerNames.contains(caller.getName())
-                || (caller.getFoundersCount() > 0
-                        && self.getFoundersCount() > 0
-                        && !caller.getFoundersList().equals(self.getFoundersList()))) {
-            throw ApiException.invalid("%s is of another shard or cluster than %s: check the members and the folders"
-                    .formatted(Names.quote(caller.getName()), self.getName()));
-        }
-        HelloResponse.Builder response = HelloResponse.newBuilder().setCallee(self);
-        RaftNode running = node;
-        if (running != null && running.info().isLeaderReady()) {
-            response.setAppliedIndex(rafted.applied().index()).addAllVoterIds(running.voters());
-            running.bringIn(caller);
-        }
-        return response.build();
+    public CompletableFuture<MembersResponse> remove(String name) {
+        return service.submit(() -> wires.steward().remove(name));
     }
 
     @Override
-    public Goal goal() {
-        RaftNode running = node;
-        return Goal.newBuilder()
-                .setPoint(rafted.applied().toProto())
-                .setConfigurationIndex(running == null ? Long.MIN_VALUE : running.configurationIndex())
-                .build();
+    public CompletableFuture<MembersResponse> transfer(String name) {
+        return service.submit(() -> wires.steward().transfer(name));
     }
 
     @Override
-    public void onTooFarBehind() {
-        tooFarBehind = true;
-        joiner.wake();
-    }
-
-    @Override
-    public void onRoleChange() {
-        watcher.wake();
-    }
-
-    @Override
-    public void onFault(Throwable fault) {
-        listener.onFault(fault);
+    public CompletableFuture<?> handOver() {
+        return service.submit(() -> {
+            wires.steward().handOver();
+            return true;
+        });
     }
 
     @Override
     public void close() throws IOException {
         peers.close();
-        catchUp.close();
         joiner.close();
+        straggler.close();
         watcher.close();
-        rafted.endLeadership();
-        peerCalls.shutdown();
         try (flusher;
+                service;
                 lanes) {
+            wires.stopRaft();
+        }
+        log.flush();
+        joiner.markStopped();
+    }
+
+    /** Carries events between the parts of the replication. */
+    private final class Wires implements LogStateMachine.Host, LaneServer.Host, Joiner.Host, Straggler.Host {
+        @Override
+        public synchronized void startRaft() throws IOException {
+            if (withdrawn) {
+                return;
+            }
+            RaftedLog current = rafted == null ? reconcile() : rafted;
+            rafted = current;
+            Identity self = identity.get();
+            RaftNode started = new RaftNode(
+                    self,
+                    founders(self, current),
+                    settings,
+                    current,
+                    new LogStateMachine(current, log, flusher, settings.flush(), this),
+                    new LaneRpc.Source(log, peers, current.votes(), followers, this::onFault));
+            steward = new Steward(started, current, peers, followers, ownAddress, watcher::wake);
+            node = started;
+            watcher.wake();
+        }
+
+        /** The members that Ratis starts with, if this disk is one of them and its snapshot names no others. */
+        private List<RaftPeer> founders(Identity self, RaftedLog current) throws IOException {
+            List<String> ids = self.getFoundersList();
+            if (!ids.contains(RaftNode.peerId(self))
+                    || !current.snapshot().configuration().isEmpty()) {
+                return List.of();
+            }
+            Map<String, Address> addresses = peers.addresses();
+            addresses.put(self.getName(), ownAddress.get());
+            List<String> names = ids.stream().map(RaftNode::nameOf).toList();
+            if (!addresses.keySet().containsAll(names)) {
+                throw new IOException("the shard was founded by " + names + ": list them all in members");
+            }
+            return ids.stream()
+                    .map(id -> RaftNode.peer(id, requireNonNull(addresses.get(RaftNode.nameOf(id)))))
+                    .toList();
+        }
+
+        @Override
+        public synchronized void stopRaft() throws IOException {
             RaftNode running = node;
             if (running != null) {
-                running.close();
+                node = null;
+                watcher.wake();
+                try (RaftedLog current = requireNonNull(rafted)) {
+                    current.endLeadership();
+                    running.close();
+                }
             }
+        }
+
+        @Override
+        public @Nullable RaftNode node() {
+            return node;
+        }
+
+        @Override
+        public @Nullable RaftNode participant() {
+            return joiner.participant();
+        }
+
+        @Override
+        public Steward steward() {
+            Steward current = steward;
+            if (current == null) {
+                throw Steward.notLeading();
+            }
+            return current;
+        }
+
+        @Override
+        public int lanePort() {
+            return lanes.port();
+        }
+
+        @Override
+        public boolean isFed() {
+            return lanes.isFed();
+        }
+
+        @Override
+        public boolean isFull() {
+            return log.isFull();
+        }
+
+        @Override
+        public Point applied() {
+            return RaftReplication.this.applied();
+        }
+
+        @Override
+        public void onTooFarBehind(String leader) {
+            straggler.catchUpWith(leader);
+        }
+
+        @Override
+        public void onLaneLost() {
+            joiner.hurry();
+        }
+
+        @Override
+        public void onRoleChange() {
+            watcher.wake();
+            joiner.hurry();
+        }
+
+        @Override
+        public void onChange() {
+            watcher.wake();
+        }
+
+        @Override
+        public void stopDispatch() throws IOException {
+            listener.stopDispatch();
+        }
+
+        @Override
+        public void onReopen() {
+            listener.onReopen();
+        }
+
+        @Override
+        public void onFault(Throwable fault) {
+            listener.onFault(fault);
         }
     }
 }

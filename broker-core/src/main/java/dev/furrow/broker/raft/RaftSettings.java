@@ -8,7 +8,6 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.apache.ratis.RaftConfigKeys;
 import org.apache.ratis.conf.RaftProperties;
-import org.apache.ratis.grpc.GrpcConfigKeys;
 import org.apache.ratis.server.RaftServerConfigKeys;
 import org.apache.ratis.server.RaftServerConfigKeys.Log;
 import org.apache.ratis.util.SizeInBytes;
@@ -17,6 +16,7 @@ import org.apache.ratis.util.TimeDuration;
 /**
  * How Ratis is set up.
  *
+ * @param bind the port of the lane
  * @param keptEntries how many applied entries Ratis keeps, on the heap, for followers that fall behind; one that is
  *     further back fetches from the CommitLog
  */
@@ -39,9 +39,6 @@ public record RaftSettings(Path folder, Address bind, FlushMode flush, int keptE
     }
 
     private void setTransport(RaftProperties properties) {
-        GrpcConfigKeys.Server.setHost(properties, bind.host());
-        GrpcConfigKeys.Server.setPort(properties, bind.port());
-        GrpcConfigKeys.setMessageSizeMax(properties, SizeInBytes.valueOf(ENTRY_LIMIT.getSize() + (1 << 20)));
         Log.Appender.setBufferByteLimit(properties, ENTRY_LIMIT);
         RaftConfigKeys.Rpc.setType(properties, new LaneRpc());
     }
@@ -50,6 +47,8 @@ public record RaftSettings(Path folder, Address bind, FlushMode flush, int keptE
         RaftServerConfigKeys.Rpc.setTimeoutMin(properties, millis(600));
         RaftServerConfigKeys.Rpc.setTimeoutMax(properties, millis(1200));
         RaftServerConfigKeys.LeaderElection.setLeaderStepDownWaitTime(properties, millis(3000));
+        // A new member votes once it is this few entries behind.
+        RaftServerConfigKeys.setStagingCatchupGap(properties, 64);
         // By default a pause of a minute, such as a laptop's sleep, closes the server.
         RaftServerConfigKeys.setCloseThreshold(properties, TimeDuration.valueOf(3650, TimeUnit.DAYS));
     }
@@ -78,7 +77,6 @@ public record RaftSettings(Path folder, Address bind, FlushMode flush, int keptE
         Log.setPurgeUptoSnapshotIndex(properties, true);
         Log.setPurgePreservationLogNum(properties, keptEntries);
         Log.setPurgeGap(properties, keptEntries / 4);
-        Log.Appender.setInstallSnapshotEnabled(properties, false);
     }
 
     private static TimeDuration millis(long millis) {

@@ -1,8 +1,10 @@
 package dev.furrow.broker.replica;
 
 import dev.furrow.broker.copy.Goals;
+import dev.furrow.broker.Member;
 import io.grpc.ServerServiceDefinition;
 import java.io.Closeable;
+import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
@@ -13,8 +15,9 @@ public interface Replication extends Goals, Closeable {
      *
      * @param leader a broker's name, or empty
      * @param caughtUp whether it has caught up with a leader since it started, and votes
+     * @param peers the other members
      */
-    record Place(long term, String leader, boolean caughtUp) {}
+    record Place(long term, String leader, boolean caughtUp, List<Member> peers) {}
 
     /** Called on any thread. It must not block. */
     interface Listener {
@@ -26,6 +29,9 @@ public interface Replication extends Goals, Closeable {
 
         /** The {@link Place} has changed. */
         void onChange();
+
+        /** Stops all that reads or frees the log, before a catch-up. Unlike the others, it waits for that. */
+        void stopDispatch() throws IOException;
 
         /** The log has changed under the broker's other parts, so all of them must be closed and opened again. */
         void onReopen();

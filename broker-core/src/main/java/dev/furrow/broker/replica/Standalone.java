@@ -15,7 +15,7 @@ import java.util.concurrent.CompletableFuture;
 
 /** A shard of one broker, which always leads. An entry is committed when it is flushed or, in async mode, written. */
 public final class Standalone implements Replication {
-    private static final long TERM = 1;
+    public static final long TERM = 1;
     /** Entries cost nothing here, and one flush covers any number of them. */
     private static final int WINDOW = 1024;
 
@@ -49,7 +49,7 @@ public final class Standalone implements Replication {
 
     @Override
     public Place place() {
-        return new Place(TERM, name, false);
+        return new Place(TERM, name, false, List.of());
     }
 
     @Override

@@ -1,9 +1,11 @@
 package dev.furrow.broker.route;
 
+import com.google.common.collect.Maps;
 import dev.furrow.api.Catalog;
 import dev.furrow.api.Placement;
 import dev.furrow.broker.dispatch.Dispatcher;
 import dev.furrow.broker.dispatch.Leader;
+import dev.furrow.broker.replica.Membership;
 import dev.furrow.broker.sequence.CatalogEdits;
 import dev.furrow.rpc.Address;
 import dev.furrow.rpc.RouteFeed;
@@ -19,11 +21,14 @@ import io.grpc.StatusRuntimeException;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 
 /**
  * Reports this broker to every name server, and passes on what they know: the routes to clients that watch this broker,
@@ -31,12 +36,14 @@ import java.util.function.Supplier;
  */
 public final class Announcer implements AutoCloseable {
     private static final long HEARTBEAT_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+    private static final int UNEVEN_BEATS_MAX = 20;
     /** How often to look while a name server has not yet answered. */
     private static final long CONNECTING_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
 
     private final Supplier<BrokerRoute> self;
-    private final List<BrokerRoute> peers;
+    private final Supplier<List<BrokerRoute>> peers;
     private final Dispatcher dispatcher;
+    private final Membership membership;
     private final List<Registration> registrations;
     private final RouteFeed feed;
     private final Loop loop;
@@ -47,22 +54,24 @@ public final class Announcer implements AutoCloseable {
     private CompletableFuture<?> adopting = CompletableFuture.completedFuture(null);
     private long heartbeatNanos = System.nanoTime();
     private int asked;
+    private int unevenBeats;
 
     public Announcer(
             Supplier<BrokerRoute> self,
-            List<BrokerRoute> peers,
+            Supplier<List<BrokerRoute>> peers,
             List<Address> nameServers,
             Dispatcher dispatcher,
+            Membership membership,
             Consumer<Throwable> onFault) {
         this.self = self;
         this.peers = peers;
         this.dispatcher = dispatcher;
+        this.membership = membership;
         feed = new RouteFeed(dispatcher.catalog());
         loop = new Loop("furrow-announcer", this::announce, onFault);
         registrations = nameServers.stream()
                 .map(address -> new Registration(address, routes -> hear(routes.getCatalog())))
                 .toList();
-        peers.forEach(peer -> brokers.put(peer.getName(), peer));
     }
 
     public RouteFeed feed() {
@@ -99,13 +108,13 @@ public final class Announcer implements AutoCloseable {
             heartbeatNanos = now + HEARTBEAT_NANOS;
         }
         BrokerRoute route = self.get();
+        List<BrokerRoute> members = peers.get();
         Map<String, BrokerRoute> listed = new TreeMap<>();
         for (Registration registration : registrations) {
-            registration.report(route, peers, dispatcher.catalog(), heartbeat);
+            registration.report(route, members, dispatcher.catalog(), heartbeat);
             registration.brokers().forEach(broker -> listed.merge(broker.getName(), broker, Announcer::fresher));
         }
-        brokers.putAll(listed);
-        brokers.put(route.getName(), route);
+        update(route, members, listed);
         feed.publish(List.copyOf(brokers.values()));
         Leader leader = dispatcher.leader();
         if (leader != null && route.getShard() != Placement.CATALOG_SHARD) {
@@ -114,9 +123,34 @@ public final class Announcer implements AutoCloseable {
             }
             adopt(leader);
         }
+        if (heartbeat) {
+            spread(leader == null || listed.isEmpty() ? Optional.empty() : Spread.nextLeader(brokers.values()));
+        }
         long untilHeartbeat = heartbeatNanos - now;
         boolean connecting = registrations.stream().anyMatch(Registration::isConnecting);
         return connecting ? Math.min(CONNECTING_NANOS, untilHeartbeat) : untilHeartbeat;
+    }
+
+    /** A shard that no name server lists keeps its last routes, and this broker's own is as its log has it. */
+    private void update(BrokerRoute route, List<BrokerRoute> members, Map<String, BrokerRoute> listed) {
+        Set<Integer> shards =
+                listed.values().stream().map(BrokerRoute::getShard).collect(Collectors.toSet());
+        brokers.values()
+                .removeIf(broker -> broker.getShard() == route.getShard() || shards.contains(broker.getShard()));
+        brokers.putAll(Maps.filterValues(listed, broker -> broker.getShard() != route.getShard()));
+        members.forEach(member -> brokers.put(member.getName(), listed.getOrDefault(member.getName(), member)));
+        brokers.put(route.getName(), route);
+    }
+
+    /** Hands over once the routes have called for that for a while, so not in the middle of a rolling restart. */
+    private void spread(Optional<BrokerRoute> next) {
+        Optional<BrokerRoute> own =
+                next.filter(broker -> broker.getShard() == self.get().getShard());
+        unevenBeats = own.isPresent() ? unevenBeats + 1 : 0;
+        if (unevenBeats > UNEVEN_BEATS_MAX) {
+            unevenBeats = 0;
+            var unused = membership.transfer(own.orElseThrow().getName());
+        }
     }
 
     private void adopt(Leader leader) {

@@ -66,8 +66,12 @@ final class Registration implements AutoCloseable {
         }
         CatalogChanges changes = catalog.changesSince(known);
         CatalogStamp after = Catalog.stampAfter(changes);
-        if (heartbeat || !self.equals(current.reported) || (routes != null && !after.equals(known))) {
+        if (heartbeat
+                || !self.equals(current.reported)
+                || !peers.equals(current.reportedPeers)
+                || (routes != null && !after.equals(known))) {
             current.reported = self;
+            current.reportedPeers = peers;
             current.sent = routes == null || heartbeat ? CatalogStamp.getDefaultInstance() : after;
             current.reports.onNext(Report.newBuilder()
                     .setBroker(self)
@@ -90,6 +94,7 @@ final class Registration implements AutoCloseable {
         @Nullable
         BrokerRoute reported;
 
+        List<BrokerRoute> reportedPeers = List.of();
         CatalogStamp sent = CatalogStamp.getDefaultInstance();
 
         Stream() {

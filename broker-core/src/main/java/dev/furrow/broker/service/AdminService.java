@@ -5,11 +5,17 @@ import com.google.protobuf.Message;
 import dev.furrow.api.ApiException;
 import dev.furrow.api.Names;
 import dev.furrow.api.Placement;
+import dev.furrow.broker.Member;
+import dev.furrow.broker.replica.Membership;
 import dev.furrow.broker.sequence.CatalogEdits;
 import dev.furrow.broker.sequence.GroupEdits;
 import dev.furrow.broker.sequence.Sequencer;
 import dev.furrow.broker.sequence.TopicEdits;
+import dev.furrow.rpc.Address;
+import dev.furrow.rpc.Statuses;
+import dev.furrow.v1.AddBrokerRequest;
 import dev.furrow.v1.AdminGrpc;
+import dev.furrow.v1.BrokerName;
 import dev.furrow.v1.BrokerStatus;
 import dev.furrow.v1.CatalogChanges;
 import dev.furrow.v1.CatalogStamp;
@@ -22,6 +28,7 @@ import dev.furrow.v1.FindResponse;
 import dev.furrow.v1.Group;
 import dev.furrow.v1.ListTransactionsRequest;
 import dev.furrow.v1.ListTransactionsResponse;
+import dev.furrow.v1.MembersResponse;
 import dev.furrow.v1.ProgressRequest;
 import dev.furrow.v1.ProgressResponse;
 import dev.furrow.v1.RedriveRequest;
@@ -33,6 +40,7 @@ import dev.furrow.v1.UpdateTopicRequest;
 import io.grpc.stub.StreamObserver;
 import java.util.Collection;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.function.Supplier;
 
 /** Serves {@code furrow.v1.Admin}. */
@@ -120,6 +128,33 @@ public final class AdminService extends AdminGrpc.AdminImplBase {
     public void getStatus(Empty request, StreamObserver<BrokerStatus> response) {
         response.onNext(gate.status());
         response.onCompleted();
+    }
+
+    @Override
+    public void addBroker(AddBrokerRequest request, StreamObserver<MembersResponse> response) {
+        onMembership(
+                response,
+                it -> it.add(
+                        new Member(Names.check("broker", request.getName()), Address.parse(request.getAddress()))));
+    }
+
+    @Override
+    public void removeBroker(BrokerName request, StreamObserver<MembersResponse> response) {
+        onMembership(response, it -> it.remove(Names.check("broker", request.getName())));
+    }
+
+    @Override
+    public void transferLeader(BrokerName request, StreamObserver<MembersResponse> response) {
+        onMembership(response, it -> it.transfer(Names.check("broker", request.getName())));
+    }
+
+    private void onMembership(
+            StreamObserver<MembersResponse> response, Function<Membership, CompletableFuture<MembersResponse>> step) {
+        try {
+            Statuses.answer(response, step.apply(gate.membership()));
+        } catch (ApiException e) {
+            response.onError(Statuses.toStatus(e));
+        }
     }
 
     private <R> void onCatalog(Message request, StreamObserver<R> response, Supplier<Sequencer.Decision<R>> decision) {

@@ -220,7 +220,7 @@ class CatchUpTest {
         point(applied).saveAsSnapshot(raftFolder);
         try (Flusher flusher = new Flusher(log, position -> {}, fault -> {});
                 CatchUp catchUp = new CatchUp(Map.of("leader", address), log, flusher, raftFolder)) {
-            catchUp.run(catchUp.plan("leader", point(applied), 0));
+            catchUp.run(catchUp.plan("leader", point(applied)));
         }
     }
 

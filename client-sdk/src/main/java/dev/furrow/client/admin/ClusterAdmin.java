@@ -210,6 +210,21 @@ public final class ClusterAdmin implements Admin {
         return Survey.of(cluster);
     }
 
+    @Override
+    public List<String> addBroker(int shard, String name, String address) {
+        return Members.add(cluster, shard, name, address);
+    }
+
+    @Override
+    public List<String> removeBroker(String name) {
+        return Members.remove(cluster, name);
+    }
+
+    @Override
+    public void transferLeader(String name) {
+        Members.transfer(cluster, name);
+    }
+
     /** Makes a change, which this connection's next call already sees. */
     private <Q, R> R change(MethodDescriptor<Q, R> method, Q request) {
         R response = lookup.callCatalogShard(method, request);

@@ -27,8 +27,8 @@ import java.util.function.Predicate;
 final class Shard implements AutoCloseable {
     static final List<Integer> BROKERS = List.of(1, 2, 3);
 
-    /** Above a broker's first port: gRPC, Raft's votes, and the lane. */
-    private static final List<Integer> PEER_PORTS = List.of(0, 2, 3);
+    /** Above a broker's first port: gRPC, and the lane. */
+    private static final List<Integer> PEER_PORTS = List.of(0, 2);
 
     final Network network = new Network();
     final Furrow sdk;

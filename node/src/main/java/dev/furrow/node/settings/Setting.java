@@ -50,7 +50,10 @@ public record Setting<T>(String key, String label, String help, Function<String,
             "The number of the broker's shard. Default: 1.",
             text -> Units.integer(text.replaceFirst("^shard-", ""), 1, 1000));
     public static final Setting<Integer> RAFT_PORT = new Setting<>(
-            "raft-port", "PORT", "The first of two ports for Raft. Default: the gRPC port + 2.", Setting::port);
+            "raft-port",
+            "PORT",
+            "The port on which the leader sends its log. Default: the gRPC port + 2.",
+            Setting::port);
     public static final Setting<List<Address>> ADVERTISE = new Setting<>(
             "advertise",
             "HOST:PORT,...",
@@ -59,7 +62,7 @@ public record Setting<T>(String key, String label, String help, Function<String,
     public static final Setting<List<Member>> MEMBERS = new Setting<>(
             "members",
             "NAME=HOST:PORT,...",
-            "All 3 or 5 brokers of the shard, with their gRPC ports. Default: none, for a shard of one.",
+            "The 3 or 5 brokers that found the shard, or that a new one joins, and itself, with their gRPC ports. Default: none, for a shard of one.",
             listOf(Setting::member));
     public static final Setting<List<Address>> NAME_SERVERS = new Setting<>(
             "name-servers",

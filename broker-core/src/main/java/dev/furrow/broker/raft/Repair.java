@@ -1,0 +1,137 @@
+package dev.furrow.broker.raft;
+
+import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
+
+import com.google.common.collect.Lists;
+import com.google.common.io.MoreFiles;
+import com.google.common.io.RecursiveDeleteOption;
+import dev.furrow.broker.BrokerConfig;
+import dev.furrow.broker.replica.IdentityFile;
+import dev.furrow.broker.v1.Condition;
+import dev.furrow.broker.v1.HelloRequest;
+import dev.furrow.broker.v1.Identity;
+import dev.furrow.broker.v1.Presence;
+import dev.furrow.rpc.Address;
+import dev.furrow.store.DamageException;
+import dev.furrow.store.SealedFile;
+import io.grpc.ServerServiceDefinition;
+import java.io.IOException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A damaged replica's way back. It changes nothing until it has {@link Leave}. It then moves its data into folders
+ * named {@code damaged}, and starts again as an empty disk. Those go once it has caught up, or needs their room.
+ */
+public final class Repair implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Repair.class);
+    private static final String ASIDE = "damaged";
+    private static final String DATA_FILES = "{*.log,base,flushed}";
+
+    private final BrokerConfig config;
+    private final Path logFolder;
+    private final Presence self;
+    private final Peers peers;
+    private final PeerService service;
+    private final Leave leave = new Leave();
+
+    private Repair(BrokerConfig config, Path logFolder, Identity identity, Supplier<Address> ownAddress) {
+        this.config = config;
+        this.logFolder = logFolder;
+        self = Presence.newBuilder()
+                .setIdentity(identity)
+                .setCondition(Condition.DAMAGED)
+                .build();
+        peers = new Peers(
+                config.name(),
+                config.members(),
+                () -> HelloRequest.newBuilder()
+                        .setCaller(identity)
+                        .setAddress(ownAddress.get().toString())
+                        .build());
+        service = new PeerService(
+                request -> {
+                    peers.hear(request);
+                    return self;
+                },
+                () -> null);
+    }
+
+    /** Null if the log has no replicas. */
+    public static @Nullable Repair of(BrokerConfig config, Path logFolder, Supplier<Address> ownAddress)
+            throws IOException {
+        Identity identity = config.identity();
+        boolean replicated;
+        try {
+            identity = IdentityFile.read(logFolder, identity);
+            replicated = identity.getFoundersCount() > 0;
+        } catch (DamageException e) {
+            replicated = Files.exists(RaftFolder.in(logFolder));
+        }
+        return replicated ? new Repair(config, logFolder, identity, ownAddress) : null;
+    }
+
+    public ServerServiceDefinition service() {
+        return service.bindService();
+    }
+
+    /** Asks the others once. If they give leave, it sets the data aside and returns true. */
+    public boolean attempt() throws IOException {
+        Census census = new Census(self, peers.greet(peers.addresses().keySet()));
+        if (!leave.isGranted(census)) {
+            return false;
+        }
+        LOG.warn("The other brokers have the whole log, so this one's goes to {}", logFolder.resolve(ASIDE));
+        discard(config, logFolder);
+        // In this order, a crash leaves either the old data under a new id or damage, and never an empty voter.
+        IdentityFile.create(
+                logFolder,
+                config.identity().toBuilder().addAllFounders(census.founders()).build());
+        Path raft = RaftFolder.in(logFolder);
+        if (Files.exists(raft)) {
+            setAside(List.of(raft), logFolder);
+        }
+        for (Path folder : folders(config, logFolder)) {
+            try (DirectoryStream<Path> files = Files.newDirectoryStream(folder, DATA_FILES)) {
+                setAside(Lists.newArrayList(files), folder);
+            }
+        }
+        RaftFolder.format(raft, Point.START);
+        return true;
+    }
+
+    /** Deletes whatever was set aside. */
+    public static void discard(BrokerConfig config, Path logFolder) throws IOException {
+        for (Path folder : folders(config, logFolder)) {
+            if (Files.exists(folder.resolve(ASIDE))) {
+                MoreFiles.deleteRecursively(folder.resolve(ASIDE), RecursiveDeleteOption.ALLOW_INSECURE);
+            }
+        }
+    }
+
+    private static void setAside(List<Path> files, Path folder) throws IOException {
+        Path aside = Files.createDirectories(folder.resolve(ASIDE));
+        for (Path file : files) {
+            Files.move(file, aside.resolve(file.getFileName()), ATOMIC_MOVE);
+        }
+        SealedFile.syncFolder(folder);
+    }
+
+    private static List<Path> folders(BrokerConfig config, Path logFolder) {
+        return Lists.asList(logFolder, config.log().extraFolders().toArray(Path[]::new)).stream()
+                .filter(Files::isDirectory)
+                .toList();
+    }
+
+    @Override
+    public void close() {
+        peers.close();
+        service.close();
+    }
+}

@@ -1,0 +1,358 @@
+package dev.furrow.broker;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+
+import com.google.common.io.MoreFiles;
+import dev.furrow.store.Disk;
+import dev.furrow.store.FlushMode;
+import dev.furrow.store.SealedFile;
+import dev.furrow.store.log.EntryRef;
+import dev.furrow.v1.ErrorCode;
+import dev.furrow.v1.Role;
+import io.grpc.StatusRuntimeException;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Replicas that have lost or damaged something, in a shard of three. */
+class RepairTest {
+    private static final String FIRST_SEGMENT = "00000000000000000000.log";
+
+    @TempDir
+    Path folder;
+
+    private TestShard shard;
+
+    private interface Harm {
+        void to(Path logFolder) throws IOException;
+    }
+
+    @AfterEach
+    void stop() {
+        shard.close();
+    }
+
+    @Test
+    @SideBySide
+    void aReplicaWithAnyFileDamagedRejoinsUnderANewId() throws IOException {
+        start(FlushMode.SYNC);
+        List<Harm> harms = List.of(
+                log -> Files.delete(log.resolve(FIRST_SEGMENT)),
+                log -> Files.write(log.resolve("flushed"), new byte[1024]),
+                log -> Files.write(log.resolve("base"), new byte[100]),
+                log -> flip(log.resolve("identity"), 12),
+                log -> flip(log.resolve("raft/vote"), 0),
+                log -> Files.delete(log.resolve("raft/snapshot")));
+        try (ShardLoad load = new ShardLoad(shard)) {
+            for (Harm harm : harms) {
+                int victim = shard.leader();
+                long before = shard.diskId(victim);
+                shard.stop(victim);
+                harm.to(shard.logFolder(victim));
+                shard.start(victim);
+                awaitNewDisk(victim, before);
+                load.awaitMore(1);
+            }
+            load.assertNothingLost();
+        }
+        shard.awaitLevel();
+        TestShard.patiently().until(() -> Stream.of(0, 1, 2).noneMatch(i -> Files.exists(aside(i))));
+        shard.assertSameLogs();
+    }
+
+    @Test
+    @SideBySide
+    void ratisFilesWithoutChecksumsAreMadeAnew() throws IOException {
+        start(FlushMode.SYNC);
+        int victim = shard.leader();
+        long id = shard.diskId(victim);
+        shard.stop(victim);
+        Path current = shard.raftSegments(victim).get(0).getParent();
+        Files.writeString(current.resolve("raft-meta"), "term=x");
+        flip(current.resolve("raft-meta.conf"), 20);
+        shard.start(victim);
+        shard.awaitLevel();
+        assertThat(shard.diskId(victim)).isEqualTo(id);
+    }
+
+    @Test
+    @SideBySide
+    void aLostRaftSegmentIsNoTornTailAndNothingIsGivenUpWithoutAMajority() throws IOException {
+        start(FlushMode.SYNC);
+        int leader = shard.leader();
+        int victim = (leader + 1) % 3;
+        int lagging = (leader + 2) % 3;
+        int topic = shard.client(leader).createTopic("orders", 1);
+        shard.awaitLevel();
+        shard.stop(victim);
+        Path snapshot = shard.logFolder(victim).resolve("raft/snapshot");
+        byte[] early = Files.readAllBytes(snapshot);
+        List<Path> segments = shard.raftSegments(victim);
+        byte[] shorter = Files.readAllBytes(segments.get(0));
+        shard.start(victim);
+        shard.awaitLevel();
+        shard.stop(lagging);
+        shard.client(leader).send(topic, "on two disks");
+        shard.stop(victim, leader);
+        EntryRef end = shard.lastEntry(victim);
+        long id = shard.diskId(victim);
+        // As after a kill, the snapshot is older than the entry.
+        Files.write(snapshot, early);
+        for (Path segment : shard.raftSegments(victim)) {
+            Files.delete(segment);
+        }
+        Files.write(segments.get(0), shorter);
+
+        shard.start(victim, lagging);
+        assertThat(shard.status(victim).getFault()).contains("Raft's log has lost", "raft");
+        assertNobodyLeads();
+        shard.stopFaulty(victim);
+        assertThat(shard.lastEntry(victim)).isEqualTo(end);
+
+        shard.start(victim, leader);
+        awaitNewDisk(victim, id);
+        assertThat(shard.client(shard.leader()).readAll(topic)).containsExactly("on two disks");
+    }
+
+    @Test
+    @SideBySide
+    void aLeaderThatReadsDamageServesNoneAndIsRepaired() throws IOException {
+        start(FlushMode.SYNC);
+        int victim = (shard.leader() + 1) % 3;
+        long id = shard.diskId(victim);
+        try (ShardLoad load = new ShardLoad(shard)) {
+            load.awaitMore(20);
+            shard.stop(victim);
+            Path segment = shard.logFolder(victim).resolve(FIRST_SEGMENT);
+            flip(segment, Files.readString(segment, ISO_8859_1).indexOf("message 1."));
+            shard.start(victim);
+            shard.awaitVoting();
+            shard.makeLeader(victim);
+
+            assertThatExceptionOfType(StatusRuntimeException.class)
+                    .isThrownBy(() -> shard.client(victim).readAll(load.topic));
+            awaitNewDisk(victim, id);
+            shard.makeLeader(victim);
+            load.assertNothingLost();
+        }
+    }
+
+    @Test
+    @SideBySide
+    void aWipedReplicaWaitsWhileAnotherIsDownAndTheShardNeverShrinks() throws IOException {
+        start(FlushMode.SYNC);
+        try (ShardLoad load = new ShardLoad(shard)) {
+            int leader = shard.leader();
+            int wiped = (leader + 1) % 3;
+            int dead = (leader + 2) % 3;
+            shard.stop(wiped);
+            load.awaitMore(5);
+            MoreFiles.deleteRecursively(shard.logFolder(wiped));
+            shard.stop(dead);
+            shard.start(wiped);
+            TestShard.patiently().during(Duration.ofSeconds(1)).until(() -> role(wiped) == Role.ROLE_RECOVERING);
+            shard.start(dead);
+            shard.awaitVoting();
+            shard.stop(shard.leader());
+            load.awaitMore(5);
+            load.assertNothingLost();
+        }
+    }
+
+    @Test
+    @SideBySide
+    void afterAPowerCutAnAsyncReplicaTakesANewIdAndAWholeShardGoesOnFromTheLongestLog() throws IOException {
+        start(FlushMode.ASYNC);
+        int longest = shard.leader();
+        int other = (longest + 1) % 3;
+        int shortest = (longest + 2) % 3;
+        int topic = shard.client(longest).createTopic("orders", 1);
+        long id = shard.diskId(other);
+        shard.stop(other);
+        markPowerCut(other);
+        shard.start(other);
+        awaitNewDisk(other, id);
+
+        shard.awaitLevel();
+        shard.stop(other, shortest);
+        Path saved = folder.resolve("saved");
+        copy(shard.logFolder(other), saved);
+        shard.start(other);
+        shard.client(shard.leader()).send(topic, "survives on one disk");
+        shard.awaitLevel();
+        shard.stop(other, longest);
+        MoreFiles.deleteRecursively(shard.logFolder(other));
+        copy(saved, shard.logFolder(other));
+        markPowerCut(0, 1, 2);
+
+        shard.start(other, shortest);
+        assertNobodyLeads();
+        shard.start(longest);
+        shard.awaitLevel();
+        assertThat(shard.client(shard.leader()).readAll(topic)).containsExactly("survives on one disk");
+    }
+
+    @Test
+    @SideBySide
+    void aReplicaThatHasWhatTheShardLostInAPowerCutStartsAfresh() throws IOException {
+        start(FlushMode.ASYNC);
+        int topic = shard.client(shard.leader()).createTopic("orders", 1);
+        shard.awaitLevel();
+        shard.stop(0, 1, 2);
+        for (int i : List.of(0, 1)) {
+            copy(shard.logFolder(i), folder.resolve("saved-" + i));
+        }
+        shard.startAll();
+        shard.client(shard.leader()).send(topic, "lost");
+        shard.awaitLevel();
+        shard.stop(0, 1, 2);
+        for (int i : List.of(0, 1)) {
+            byte[] vote = Files.readAllBytes(shard.logFolder(i).resolve("raft/vote"));
+            MoreFiles.deleteRecursively(shard.logFolder(i));
+            copy(folder.resolve("saved-" + i), shard.logFolder(i));
+            Files.write(shard.logFolder(i).resolve("raft/vote"), vote);
+        }
+        long id = shard.diskId(2);
+
+        shard.start(0, 1);
+        shard.client(shard.leader()).send(topic, "kept");
+        shard.start(2);
+        awaitNewDisk(2, id);
+        shard.awaitLevel();
+        shard.assertSameLogs();
+    }
+
+    @Test
+    @SideBySide
+    void aFollowerWithoutRoomHarmsNobodyAndReturnsWhenItHasSome() throws IOException {
+        FillingDisk disk = new FillingDisk();
+        shard = new TestShard(folder, 3, FlushMode.SYNC).withDisk(0, disk).startAll();
+        shard.makeLeader(1);
+        long id = shard.diskId(0);
+        TestClient client = shard.client(1);
+        int topic = client.createTopic("orders", 1);
+        disk.full = true;
+        for (int i = 0; i < 8; i++) {
+            client.send(topic, "x".repeat(900_000));
+        }
+        TestShard.patiently().until(() -> shard.status(0).getFault().contains("no space"));
+        client.send(topic, "meanwhile");
+
+        disk.full = false;
+        shard.awaitLevel();
+        assertThat(shard.diskId(0)).isEqualTo(id);
+        shard.assertSameLogs();
+    }
+
+    @Test
+    @SideBySide
+    void sendsAreRefusedOnceAMajorityNeedsAFullFollower() throws IOException {
+        FillingDisk disk = new FillingDisk();
+        shard = new TestShard(folder, 3, FlushMode.SYNC).withDisk(0, disk).startAll();
+        shard.makeLeader(1);
+        TestClient client = shard.client(1);
+        int topic = client.createTopic("orders", 1);
+        disk.full = true;
+        shard.stop(2);
+        TestShard.patiently()
+                .untilAsserted(() -> TestClient.assertFails(ErrorCode.DISK_FULL, () -> client.send(topic, "a")));
+        shard.start(2);
+        TestShard.patiently().ignoreExceptions().until(() -> client.send(topic, "b") >= 0);
+    }
+
+    @Test
+    @SideBySide
+    void aBrokerMovesToOtherPortsThatOnlyItsOwnSettingsName() throws IOException {
+        start(FlushMode.SYNC);
+        try (ShardLoad load = new ShardLoad(shard)) {
+            long id = shard.diskId(0);
+            shard.stop(0);
+            shard.move(0);
+            shard.start(0);
+            shard.awaitVoting();
+            shard.stop(1);
+            load.awaitMore(5);
+            shard.start(1);
+            shard.awaitVoting();
+            shard.stop(2);
+            load.awaitMore(5);
+            load.assertNothingLost();
+            assertThat(shard.diskId(0)).isEqualTo(id);
+        }
+    }
+
+    /** A volume that another process fills. Files can still shrink, and the log's reserve gives its blocks back. */
+    private static final class FillingDisk extends Disk {
+        volatile boolean full;
+
+        @Override
+        public long usableBytes(Path folder) {
+            return full ? 0 : super.usableBytes(folder);
+        }
+
+        @Override
+        public void resize(Path file, long bytes) throws IOException {
+            if (full && bytes > Math.max(4096, file.toFile().length())) {
+                throw new IOException("No space left on device");
+            }
+            super.resize(file, bytes);
+        }
+    }
+
+    private void start(FlushMode flush) throws IOException {
+        shard = new TestShard(folder, 3, flush).startAll();
+    }
+
+    private void awaitNewDisk(int broker, long oldId) {
+        TestShard.patiently().ignoreExceptions().until(() -> shard.diskId(broker) != oldId);
+        shard.awaitVoting();
+    }
+
+    /** For longer than the brokers take to elect one when they can. */
+    private void assertNobodyLeads() {
+        TestShard.patiently()
+                .during(Duration.ofSeconds(1))
+                .until(() -> !shard.roles().contains(Role.ROLE_LEADER));
+    }
+
+    private Role role(int broker) {
+        return shard.status(broker).getRoute().getRole();
+    }
+
+    private Path aside(int broker) {
+        return shard.logFolder(broker).resolve("damaged");
+    }
+
+    private void markPowerCut(int... brokers) throws IOException {
+        for (int broker : brokers) {
+            SealedFile.write(shard.logFolder(broker).resolve("raft/boot"), "an earlier boot".getBytes(UTF_8));
+        }
+    }
+
+    private static void flip(Path file, long position) throws IOException {
+        try (RandomAccessFile bytes = new RandomAccessFile(file.toFile(), "rw")) {
+            bytes.seek(position);
+            int old = bytes.read();
+            bytes.seek(position);
+            bytes.write(old ^ 1);
+        }
+    }
+
+    private static void copy(Path from, Path to) throws IOException {
+        try (Stream<Path> paths = Files.walk(from)) {
+            for (Path path : paths.toList()) {
+                Files.copy(path, to.resolve(from.relativize(path)));
+            }
+        }
+    }
+}
