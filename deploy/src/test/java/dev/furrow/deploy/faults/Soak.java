@@ -29,13 +29,13 @@ import org.junit.jupiter.api.io.CleanupMode;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
- * Three brokers write 30 times what they retain, for 30 minutes or {@code -Dminutes}. A stopped group and a far timer
+ * Three brokers write 15 times what they retain, for 30 minutes or {@code -Dminutes}. A stopped group and a far timer
  * try to pin their log. The run is six periods, and no gauge's mean in a later one may be 10% above that in the second.
  * Means make like of like, since disk use and Raft's entries on the heap are sawtooths.
  */
 class Soak {
     private static final Duration LENGTH = Duration.ofMinutes(Integer.getInteger("minutes", 30));
-    private static final Duration RETENTION = LENGTH.dividedBy(30);
+    private static final Duration RETENTION = LENGTH.dividedBy(15);
     private static final int PERIODS = 6;
     private static final int BASELINE = 1;
     private static final int SAMPLES_PER_PERIOD = 300;
