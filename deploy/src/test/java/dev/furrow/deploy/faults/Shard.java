@@ -141,7 +141,7 @@ final class Shard implements AutoCloseable {
         return Integer.parseInt(broker.name().substring("broker-".length()));
     }
 
-    private static String name(int broker) {
+    static String name(int broker) {
         return "broker-" + broker;
     }
 

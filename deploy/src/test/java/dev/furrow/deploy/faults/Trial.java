@@ -42,7 +42,7 @@ final class Trial implements AutoCloseable {
 
     Trial(Shell shell) throws Exception {
         shard = new Shard(shell);
-        shell.furrow("topic create brief --queues 2").succeeds();
+        shell.furrow("topic create brief --queues 2 --retention 2s").succeeds();
         shard.sdk.admin().createTopic(KEPT.topic(), 2);
         kept = new Traffic(shard.sdk, KEPT, violations);
         traffic = List.of(kept, new Traffic(shard.sdk, BRIEF, violations));
@@ -63,7 +63,10 @@ final class Trial implements AutoCloseable {
             loaded.stop();
             traffic.forEach(Traffic::stopSending);
             traffic.forEach(Traffic::finish);
-            kept.readBack();
+            for (int broker : Shard.BROKERS) {
+                shard.sdk.admin().transferLeader(Shard.name(broker));
+                kept.readBack();
+            }
         } catch (IllegalStateException | ConditionTimeoutException | FurrowException e) {
             violations.add(Kind.NO_RECOVERY, e.getMessage());
             recovered = false;
