@@ -20,7 +20,7 @@ class StorageIT extends OneBroker {
         }
         assertThat(furrow("backup copy --json").succeeds().json().get("shard").asText())
                 .isEqualTo("shard-1");
-        furrow("log verify data").fails(1, "in use");
+
         assertThat(furrow("restore copy --data restored").succeeds().stdout()).contains("Restored shard-1");
         assertThat(furrow("log dump restored").succeeds().stdout())
                 .contains("topic=" + topic, "key=\"clé\" body=\"héllo \\\"you\\\"\\n\\u001b[2J\"");

@@ -156,7 +156,7 @@ class BackupTest extends OnFolders {
     }
 
     @Test
-    void aReplicatedShardIsBackedUpAcrossAFailover() throws IOException {
+    void aReplicatedShardIsBackedUpAcrossAFailoverAndAFollowerCatchesUpOverHoles() throws IOException {
         start(TestCluster.builder(folder.resolve("live")).brokersPerShard(3));
         furrow.admin().createTopic("orders", 1);
         send("orders", "a" + FILLING, "b" + FILLING);
@@ -167,6 +167,16 @@ class BackupTest extends OnFolders {
         send("orders", "c");
         backUp(1);
 
+        cluster.start(former);
+        cluster.awaitReady();
+        furrow.admin().transferLeader(former);
+
+        assertThat(cluster.leader(1)).isEqualTo(former);
+        assertThat(Base.freedBy(Base.read(cluster.folder(former).resolve("log")))
+                        .isEmpty())
+                .isFalse();
+        assertThat(read("orders")).containsExactly("a", "b", "c");
+        assertThat(backUp(1).fetchedBytes()).isLessThan(1000);
         restore().cluster(folder.resolve("restored"));
         start("restored", 1);
         assertThat(read("orders")).containsExactly("a", "b", "c");
