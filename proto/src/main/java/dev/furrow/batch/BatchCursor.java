@@ -67,33 +67,25 @@ public final class BatchCursor {
         return directory.tag(index);
     }
 
-    /** The batch numbers its distinct tags from 1 to this. */
-    public int tagCount() {
-        return directory.tagCount;
+    /** Which of the batch's tag numbers stand for one of these tags, which are UTF-8 in {@link #compareTags} order. */
+    public boolean[] markTags(byte[][] sorted) {
+        return directory.markTags(sorted);
     }
 
-    /** 0 for a message without a tag. */
-    public int tagNumber() {
-        return directory.tagNumber(index);
+    /** Moves to the next message with a marked tag, or returns false if there is none before the index {@code end}. */
+    public boolean nextTagged(boolean[] marked, int end) {
+        int found = directory.findTag(marked, index + 1, Math.min(end, last + 1));
+        index = Math.min(found, Math.min(end - 1, last));
+        return index == found;
     }
 
-    /** Orders one of the batch's tags against UTF-8 as {@link #compareTags} does, without allocating. */
-    public int compareTag(int number, byte[] tag) {
-        return compare(directory.array, directory.tagStart(number), directory.tagBytes(number), tag);
-    }
-
-    /** Shorter tags come first, and equally long ones go by their last bytes, in which they mostly differ. */
     public static int compareTags(byte[] one, byte[] other) {
-        return compare(one, 0, one.length, other);
+        return Directory.compareTag(one, 0, one.length, other);
     }
 
-    private static int compare(byte[] array, int start, int length, byte[] other) {
-        int order = length - other.length;
-        int at = length;
-        while (order == 0 && at-- > 0) {
-            order = array[start + at] - other[at];
-        }
-        return order;
+    /** How many messages come before the current one. */
+    public int index() {
+        return index;
     }
 
     /** The value of the header whose name is this UTF-8. No other header is decoded. */
@@ -145,7 +137,7 @@ public final class BatchCursor {
     public void copyTo(BatchBuilder builder) {
         int start = directory.start(index);
         int length = directory.length(index, start);
-        int tag = tagNumber();
+        int tag = directory.tagNumber(index);
         builder.add(
                 sequence(),
                 copy(directory.keyStart(index), directory.keyBytes(index)),

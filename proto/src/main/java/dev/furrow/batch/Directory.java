@@ -111,6 +111,41 @@ final class Directory {
         return within(tags.get(index), tagCount);
     }
 
+int findTag(boolean[] wanted, int from, int to) {
+        return tags.find(wanted, from, to);
+    }
+
+    /** Marks the tag numbers whose text is among {@code sorted}, in the order of {@link #compareTag}. */
+    boolean[] markTags(byte[][] sorted) {
+        boolean[] marked = new boolean[tagCount + 1];
+        int start = tagsAt;
+        for (int number = 1; number <= tagCount; number++) {
+            int length = within(tagsAt + tagEnds.get(number - 1) - start, end - start);
+            int low = 0;
+            for (int high = sorted.length; low < high; ) {
+                int middle = (low + high) >>> 1;
+                int order = compareTag(array, start, length, sorted[middle]);
+                marked[number] |= order == 0;
+                high = order <= 0 ? middle : high;
+                low = order >= 0 ? middle + 1 : low;
+            }
+            start += length;
+        }
+        return marked;
+    }
+
+    /** Shorter tags come first, and equally long ones go by their last bytes, in which they mostly differ. */
+    static int compareTag(byte[] array, int start, int length, byte[] other) {
+        int order = length - other.length;
+        int at = length;
+        while (order == 0 && at-- > 0) {
+            order = array[start + at] - other[at];
+        }
+        return order;
+    }
+
+
+
     int tagStart(int number) {
         return tagsAt + within(tagEnds.get(number - 2), end - tagsAt);
     }

@@ -18,7 +18,7 @@ import java.util.stream.IntStream;
 final class Contrasts {
     private static final int KEYED_MESSAGES = 2_000_000;
     private static final int KEYS = 10_000;
-    private static final int TAGGED_MESSAGES = 20_000_000;
+    private static final int TAGGED_MESSAGES = 50_000_000;
     private static final int TAGS = 100;
 
     private interface Featured {
@@ -84,7 +84,7 @@ final class Contrasts {
     private void measure() throws Exception {
         long start = System.nanoTime();
         while (System.nanoTime() - start < rig.plan().warmupNanos()) {
-            takeTurns(new Outcome());
+             takeTurns(new Outcome());
         }
         for (int run = 0; run < rig.plan().runs(); run++) {
             takeTurns(rig.outcome());

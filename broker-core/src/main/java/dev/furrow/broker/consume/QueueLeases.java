@@ -178,6 +178,12 @@ final class QueueLeases {
         return true;
     }
 
+boolean isRestoring() {
+return restoring != null && !restoring.isEmpty();
+}
+
+
+
     void onRestored(long offset) {
         if (restoring != null) {
             restoring.remove(offset, offset + 1, any -> true, (from, to, any) -> reopen(from, to));

@@ -84,27 +84,37 @@ final class Settling {
     }
 
     private boolean settle(Settlement settlement, QueueLeases queue) {
+        List<Runs.Run> runs = runs(settlement);
+        if (settlement.getVerdict() == Verdict.VERDICT_ACK) {
+            boolean counts = queue.isOfThisEpoch(settlement.getLease());
+            if (counts) {
+                ack(queue, runs);
+            }
+            return counts;
+        }
         boolean whole = true;
-        for (Runs.Run run : runs(settlement)) {
-            whole &= settle(settlement, queue, run.from(), run.to());
+        for (Runs.Run run : runs) {
+            whole &= queue.change(run.from(), run.to(), claim -> claim.isLease(settlement.getLease()), (from, to, leased) -> {
+                change(settlement, queue, from, to, leased);
+                queue.describe(from, to, marks);
+            });
         }
         return whole;
     }
 
-    private boolean settle(Settlement settlement, QueueLeases queue, long from, long to) {
-        if (settlement.getVerdict() != Verdict.VERDICT_ACK) {
-            return queue.change(from, to, claim -> claim.isLease(settlement.getLease()), (start, end, leased) -> {
-                change(settlement, queue, start, end, leased);
-                queue.describe(start, end, marks);
-            });
+    private void ack(QueueLeases queue, List<Runs.Run> runs) {
+        for (Runs.Run run : runs) {
+            queue.ack(run.from(), run.to());
+            ackedMessages += run.to() - run.from();
         }
-        if (!queue.isOfThisEpoch(settlement.getLease())) {
-            return false;
+        long from = runs.get(0).from();
+        long to = runs.get(runs.size() - 1).to();
+        // The gaps that a filter leaves are acked already, and one range is cheaper to log and to replay.
+        if (runs.size() > 1 && !queue.isRestoring() && queue.firstUnacked(from) >= to) {
+            queue.mark(from, to, null, marks);
+        } else {
+            runs.forEach(run -> queue.mark(run.from(), run.to(), null, marks));
         }
-        queue.ack(from, to);
-        queue.mark(from, to, null, marks);
-        ackedMessages += to - from;
-        return true;
     }
 
     private static void change(Settlement settlement, QueueLeases queue, long from, long to, Standing leased) {

@@ -1,4 +1,5 @@
 package dev.furrow.broker.consume;
+import static java.util.Objects.requireNonNull;
 
 import dev.furrow.batch.BatchCursor;
 import dev.furrow.broker.filter.MessageFilter;
@@ -21,13 +22,15 @@ import java.util.function.Predicate;
  * costly filter nor a cold disk holds up the dispatcher.
  */
 final class Sifter {
-    private static final int PARCEL_MESSAGES = 1 << 17;
+    private static final int PARCEL_MESSAGES = 1 << 16;
     /** The more that are taken in at once, the more of them share a key. */
     private static final int KEYED_PARCEL_MESSAGES = 1024;
 
-    private static final int PARCEL_BYTES = 16 << 20;
+    
+/** A little less than a delivery may come to, so that what passes leaves in one. */
+private static final int PARCEL_BYTES = Parcel.WORST_BYTES / 16 * 15;
 
-    private final Subscription subscription;
+private final Subscription subscription;
     private final Set<QueueLeases> wanted = new LinkedHashSet<>();
     private boolean busy;
 
@@ -44,11 +47,8 @@ final class Sifter {
     }
 
     /** Starts on the next parcel, unless one is on its way. */
-    void start() throws IOException {
-        if (busy || wanted.isEmpty()) {
-            return;
-        }
-        boolean byKey = subscription.group.getOrdering() == Ordering.ORDERING_KEY;
+void start() throws IOException { if (busy || wanted.isEmpty()) { return; }
+boolean byKey = subscription.group.getOrdering() == Ordering.ORDERING_KEY;
         Parcel parcel = new Parcel(byKey ? KEYED_PARCEL_MESSAGES : PARCEL_MESSAGES, PARCEL_BYTES);
         Map<Integer, Sieve> sieves = new HashMap<>();
         for (Iterator<QueueLeases> queues = wanted.iterator(); queues.hasNext() && !parcel.isFull(); ) {
@@ -134,7 +134,7 @@ final class Sifter {
         Findings look(Shelf shelf) throws IOException {
             int first = 0;
             for (Parcel.Piece piece : parcel.pieces()) {
-                look(shelf.cursorOver(piece, filter.needsHeaders()), first, first + piece.count());
+                look(shelf.cursorOver(piece, filter.needsHeaders()), first, piece.count());
                 first += piece.count();
             }
             // Noting the messages that pass is cheaper when they are few.
@@ -142,17 +142,14 @@ final class Sifter {
             return this;
         }
 
-        private void look(BatchCursor message, int first, int end) {
-            Predicate<BatchCursor> passes = filter.forBatch(message);
-            for (int index = first; index < end && message.next(); index++) {
-                if (passes.test(message)) {
-                    rejected.set(index);
-                }
+        private void look(BatchCursor message, int first, int count) {
+            filter.select(message, count, place -> {
+                rejected.set(first + place);
                 if (keys.length > 0 && message.hasKey()) {
-                    keyed.set(index);
-                    keys[index] = message.keyHash();
+                    keyed.set(first + place);
+                    keys[first + place] = message.keyHash();
                 }
-            }
+            });
         }
     }
 }

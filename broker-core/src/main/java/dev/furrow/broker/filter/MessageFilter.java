@@ -1,4 +1,5 @@
 package dev.furrow.broker.filter;
+import java.util.function.IntConsumer;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -37,15 +38,19 @@ public final class MessageFilter {
         return tags.passesAll() && condition == null;
     }
 
-    /** False when {@link Batch#directoryCursor} is enough for {@link #forBatch}. */
+    /** False when {@link Batch#directoryCursor} is enough for {@link #select}. */
     public boolean needsHeaders() {
         return condition != null && condition.needsHeaders();
     }
 
-    /** Says whether the current message of a cursor over this very batch passes. */
-    public Predicate<BatchCursor> forBatch(BatchCursor batch) {
-        boolean[] passes = tags.judge(batch);
-        return at -> passes[at.tagNumber()] && (condition == null || condition.test(at));
+    /** Moves over the cursor's next {@code count} messages, and gives the place among them of each that passes. */
+    public void select(BatchCursor cursor, int count, IntConsumer passed) {
+        int first = cursor.index() + 1;
+        tags.select(cursor, first + count, () -> {
+            if (condition == null || condition.test(cursor)) {
+                passed.accept(cursor.index() - first);
+            }
+        });
     }
 
     @Override

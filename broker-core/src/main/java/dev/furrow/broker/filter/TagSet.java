@@ -41,30 +41,12 @@ final class TagSet {
         return sorted.length == 0;
     }
 
-    /** Whether each tag number of the cursor's batch passes. */
-    boolean[] judge(BatchCursor batch) {
-        boolean[] passes = new boolean[batch.tagCount() + 1];
-        for (int number = 0; number < passes.length; number++) {
-            passes[number] = test(batch, number);
+    /** Moves the cursor over the messages before the index {@code end}, and runs {@code action} at those that pass. */
+    void select(BatchCursor cursor, int end, Runnable action) {
+        boolean[] marked = passesAll() ? null : cursor.markTags(sorted);
+        while (marked == null ? (cursor.index() + 1 < end && cursor.next()) : cursor.nextTagged(marked, end)) {
+            action.run();
         }
-        return passes;
-    }
-
-    private boolean test(BatchCursor batch, int number) {
-        int low = 0;
-        int high = sorted.length;
-        while (low < high) {
-            int middle = (low + high) >>> 1;
-            int order = batch.compareTag(number, sorted[middle]);
-            if (order == 0) {
-                return true;
-            } else if (order < 0) {
-                high = middle;
-            } else {
-                low = middle + 1;
-            }
-        }
-        return passesAll();
     }
 
     @Override

@@ -8,7 +8,7 @@ import java.util.concurrent.atomic.AtomicReferenceArray;
  * back to a batch many times for a few messages each. Any thread may use it.
  */
 final class Checked {
-    private static final int SLOT_BITS = 12;
+    private static final int SLOT_BITS = 15;
     private static final long VALID_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     private record Check(long position, long nanos) {}

@@ -21,7 +21,7 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 
 /**
- * Reads the log for the dispatcher. A parcel near the log's end is handed on at once. What may
+ * Reads the log for the dispatcher. A parcel that is near the log's end, or has just been read, is handed on at once. What may
  * wait for the disk, or look at every message, has threads of its own, so that it holds up nobody else. Their queues are
  * bounded by the open calls and subscriptions, since each has at most one task on its way.
  *
@@ -88,8 +88,10 @@ public final class Courier implements AutoCloseable {
     }
 
     private <T> CompletableFuture<T> read(Parcel parcel, Task<T> task) {
-        for (Parcel.Piece piece : parcel.pieces()) {
-            if (!log.isHot(piece.batch().position())) {
+        long now = clock.nanos();
+for (Parcel.Piece piece : parcel.pieces()) {
+long position = piece.batch().position();
+if (!log.isHot(position) && !checked.has(position, now)) {
                 return run(cold, task);
             }
         }

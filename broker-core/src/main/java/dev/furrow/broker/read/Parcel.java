@@ -17,7 +17,7 @@ public final class Parcel {
     private static final int SLICE_OVERHEAD_BYTES = 96;
 
     /** What a parcel may come to, before its last batch, when its messages are the largest of their batches. */
-    private static final int WORST_BYTES = 6 << 20;
+    public static final int WORST_BYTES = 6 << 20;
 
     /** What a slice says of its lease. */
     public record Label(int attempt, long lease, boolean inTurn) {

@@ -1,4 +1,5 @@
 package dev.furrow.broker.filter;
+import java.util.BitSet;
 
 import static dev.furrow.broker.filter.Messages.passes;
 import static dev.furrow.broker.filter.Messages.utf8;
@@ -218,14 +219,11 @@ class MessageFilterTest {
 
         long before = threads.getCurrentThreadAllocatedBytes();
         BatchCursor at = batch.directoryCursor();
-        Predicate<BatchCursor> passes = filter.forBatch(at);
-        int passed = 0;
-        while (at.next()) {
-            passed += passes.test(at) ? 1 : 0;
-        }
-        long allocated = threads.getCurrentThreadAllocatedBytes() - before;
+        BitSet passed = new BitSet(count);
+filter.select(at, count, passed::set);
+long allocated = threads.getCurrentThreadAllocatedBytes() - before;
 
-        assertThat(passed).isEqualTo(count / 3);
+        assertThat(passed.cardinality()).isEqualTo(count / 3);
         assertThat(allocated).isLessThan(count);
         assertThatIllegalStateException().isThrownBy(at::message);
         assertThatIllegalStateException().isThrownBy(() -> at.header(utf8("a")));

@@ -1,4 +1,5 @@
 package dev.furrow.broker.filter;
+import java.util.BitSet;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -23,8 +24,9 @@ final class Messages {
         builder.add(0, utf8(key), utf8(tag), Headers.encode(headers), new byte[256]);
         Batch batch = Batch.parse(builder.build(Compression.LZ4));
         BatchCursor at = filter.needsHeaders() ? batch.cursor() : batch.directoryCursor();
-        at.skip(1);
-        return filter.forBatch(at).test(at);
+        BitSet passed = new BitSet();
+filter.select(at, 1, passed::set);
+return passed.get(0);
     }
 
     static byte[] utf8(String text) {
