@@ -1,4 +1,5 @@
 package dev.furrow.deploy;
+import dev.furrow.client.From;
 
 import static dev.furrow.deploy.Run.await;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -37,6 +38,21 @@ class MessagingIT extends OneBroker {
         JsonNode found = furrow("find $T --json --id", id).succeeds().json();
         assertThat(found.at("/groups/0/state").asText()).isEqualTo("ready");
     }
+
+@Test
+    void aRetentionSizeDropsWhatAGroupHasNotAckedAndSaysSo() throws Exception {
+        sdk.admin().createGroup(topic);
+        sdk.admin().seek(topic, topic, From.earliest());
+        send(Message.to(topic).body(new byte[2000]));
+        furrow("topic update $T --retention-size 0B").fails(2, "--retention-size");
+
+        assertThat(furrow("topic update $T --retention 1h --retention-size 1KiB").succeeds().stderr()).contains("1h up to 1KiB");
+
+        await("the drop").until(() -> subscription().dropped() == 1);
+        assertThat(furrow("topic show $T --json").succeeds().json().at("/by_queue/0/start").asInt()).isOne();
+    }
+
+
 
     @Test
     void aFilteredGroupIsPausedAndMovedWhileItRuns() throws Exception {

@@ -45,7 +45,7 @@ final class Column {
         return width == 2 ? (array[at] & 0xFF) | ((array[at + 1] & 0xFF) << 8) : wide(at);
     }
 
-/** The first index from {@code from} whose number is marked or has no mark at all, or else {@code to}. */
+    /** The first index from {@code from} whose number is marked or has no mark at all, or else {@code to}. */
     int find(boolean[] marked, int from, int to) {
         for (int index = from; index < to; index++) {
             long number = width == 1 ? array[start + index] & 0xFF : get(index);
@@ -55,8 +55,6 @@ final class Column {
         }
         return to;
     }
-
-
 
     private long wide(int at) {
         return width == 4 ? Integer.toUnsignedLong((int) INTS.get(array, at)) : (long) LONGS.get(array, at);

@@ -111,7 +111,7 @@ final class Directory {
         return within(tags.get(index), tagCount);
     }
 
-int findTag(boolean[] wanted, int from, int to) {
+    int findTag(boolean[] wanted, int from, int to) {
         return tags.find(wanted, from, to);
     }
 
@@ -143,8 +143,6 @@ int findTag(boolean[] wanted, int from, int to) {
         }
         return order;
     }
-
-
 
     int tagStart(int number) {
         return tagsAt + within(tagEnds.get(number - 2), end - tagsAt);

@@ -178,11 +178,9 @@ final class QueueLeases {
         return true;
     }
 
-boolean isRestoring() {
-return restoring != null && !restoring.isEmpty();
-}
-
-
+    boolean isRestoring() {
+        return restoring != null && !restoring.isEmpty();
+    }
 
     void onRestored(long offset) {
         if (restoring != null) {

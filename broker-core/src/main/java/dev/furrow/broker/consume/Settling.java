@@ -94,10 +94,11 @@ final class Settling {
         }
         boolean whole = true;
         for (Runs.Run run : runs) {
-            whole &= queue.change(run.from(), run.to(), claim -> claim.isLease(settlement.getLease()), (from, to, leased) -> {
-                change(settlement, queue, from, to, leased);
-                queue.describe(from, to, marks);
-            });
+            whole &= queue.change(
+                    run.from(), run.to(), claim -> claim.isLease(settlement.getLease()), (from, to, leased) -> {
+                        change(settlement, queue, from, to, leased);
+                        queue.describe(from, to, marks);
+                    });
         }
         return whole;
     }

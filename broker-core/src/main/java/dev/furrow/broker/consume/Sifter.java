@@ -1,5 +1,4 @@
 package dev.furrow.broker.consume;
-import static java.util.Objects.requireNonNull;
 
 import dev.furrow.batch.BatchCursor;
 import dev.furrow.broker.filter.MessageFilter;
@@ -15,7 +14,6 @@ import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Predicate;
 
 /**
  * Looks at a subscription's messages for its sieves, one parcel at a time. That runs on another thread, so neither a
@@ -26,11 +24,10 @@ final class Sifter {
     /** The more that are taken in at once, the more of them share a key. */
     private static final int KEYED_PARCEL_MESSAGES = 1024;
 
-    
-/** A little less than a delivery may come to, so that what passes leaves in one. */
-private static final int PARCEL_BYTES = Parcel.WORST_BYTES / 16 * 15;
+    /** A little less than a delivery may come to, so that what passes leaves in one. */
+    private static final int PARCEL_BYTES = Parcel.WORST_BYTES / 16 * 15;
 
-private final Subscription subscription;
+    private final Subscription subscription;
     private final Set<QueueLeases> wanted = new LinkedHashSet<>();
     private boolean busy;
 
@@ -47,8 +44,11 @@ private final Subscription subscription;
     }
 
     /** Starts on the next parcel, unless one is on its way. */
-void start() throws IOException { if (busy || wanted.isEmpty()) { return; }
-boolean byKey = subscription.group.getOrdering() == Ordering.ORDERING_KEY;
+    void start() throws IOException {
+        if (busy || wanted.isEmpty()) {
+            return;
+        }
+        boolean byKey = subscription.group.getOrdering() == Ordering.ORDERING_KEY;
         Parcel parcel = new Parcel(byKey ? KEYED_PARCEL_MESSAGES : PARCEL_MESSAGES, PARCEL_BYTES);
         Map<Integer, Sieve> sieves = new HashMap<>();
         for (Iterator<QueueLeases> queues = wanted.iterator(); queues.hasNext() && !parcel.isFull(); ) {

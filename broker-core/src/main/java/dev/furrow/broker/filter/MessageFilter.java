@@ -1,5 +1,4 @@
 package dev.furrow.broker.filter;
-import java.util.function.IntConsumer;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -8,7 +7,7 @@ import dev.furrow.batch.Batch;
 import dev.furrow.batch.BatchCursor;
 import java.util.List;
 import java.util.Objects;
-import java.util.function.Predicate;
+import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Tags and SQL that a message must both pass. It is immutable, and equal to any with the same tags and SQL text. */

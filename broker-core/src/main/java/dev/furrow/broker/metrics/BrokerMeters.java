@@ -85,7 +85,7 @@ public final class BrokerMeters {
 
     public void refused(ErrorCode cause, int batches) {
         Counter.builder("furrow.refused.batches")
-                .description("Batches that were refused for good")
+                .description("Batches that were refused for good, or for a full disk")
                 .tag("cause", cause.name().toLowerCase(Locale.ROOT))
                 .register(registry)
                 .increment(batches);

@@ -89,9 +89,9 @@ public final class Courier implements AutoCloseable {
 
     private <T> CompletableFuture<T> read(Parcel parcel, Task<T> task) {
         long now = clock.nanos();
-for (Parcel.Piece piece : parcel.pieces()) {
-long position = piece.batch().position();
-if (!log.isHot(position) && !checked.has(position, now)) {
+        for (Parcel.Piece piece : parcel.pieces()) {
+            long position = piece.batch().position();
+            if (!log.isHot(position) && !checked.has(position, now)) {
                 return run(cold, task);
             }
         }

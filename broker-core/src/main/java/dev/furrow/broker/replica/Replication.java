@@ -1,7 +1,7 @@
 package dev.furrow.broker.replica;
 
-import dev.furrow.broker.copy.Goals;
 import dev.furrow.broker.Member;
+import dev.furrow.broker.copy.Goals;
 import io.grpc.ServerServiceDefinition;
 import java.io.Closeable;
 import java.io.IOException;

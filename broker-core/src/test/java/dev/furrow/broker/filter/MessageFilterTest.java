@@ -1,5 +1,4 @@
 package dev.furrow.broker.filter;
-import java.util.BitSet;
 
 import static dev.furrow.broker.filter.Messages.passes;
 import static dev.furrow.broker.filter.Messages.utf8;
@@ -25,10 +24,10 @@ import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Predicate;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -220,8 +219,8 @@ class MessageFilterTest {
         long before = threads.getCurrentThreadAllocatedBytes();
         BatchCursor at = batch.directoryCursor();
         BitSet passed = new BitSet(count);
-filter.select(at, count, passed::set);
-long allocated = threads.getCurrentThreadAllocatedBytes() - before;
+        filter.select(at, count, passed::set);
+        long allocated = threads.getCurrentThreadAllocatedBytes() - before;
 
         assertThat(passed.cardinality()).isEqualTo(count / 3);
         assertThat(allocated).isLessThan(count);

@@ -1,5 +1,4 @@
 package dev.furrow.broker.filter;
-import java.util.BitSet;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -8,6 +7,7 @@ import dev.furrow.batch.BatchBuilder;
 import dev.furrow.batch.BatchCursor;
 import dev.furrow.batch.Compression;
 import dev.furrow.batch.Headers;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 
@@ -25,8 +25,8 @@ final class Messages {
         Batch batch = Batch.parse(builder.build(Compression.LZ4));
         BatchCursor at = filter.needsHeaders() ? batch.cursor() : batch.directoryCursor();
         BitSet passed = new BitSet();
-filter.select(at, 1, passed::set);
-return passed.get(0);
+        filter.select(at, 1, passed::set);
+        return passed.get(0);
     }
 
     static byte[] utf8(String text) {
