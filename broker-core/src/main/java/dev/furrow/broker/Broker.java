@@ -1,8 +1,6 @@
 package dev.furrow.broker;
 
 import com.google.common.base.Throwables;
-import dev.furrow.api.ApiException;
-import dev.furrow.api.Names;
 import dev.furrow.broker.dispatch.Leader;
 import dev.furrow.broker.metrics.BrokerMeters;
 import dev.furrow.broker.raft.RaftSettings;
@@ -11,23 +9,17 @@ import dev.furrow.broker.replica.Membership;
 import dev.furrow.broker.service.AdminService;
 import dev.furrow.broker.service.BrokerService;
 import dev.furrow.broker.service.Gate;
+import dev.furrow.broker.service.NoRoutes;
 import dev.furrow.broker.state.Clock;
 import dev.furrow.rpc.Address;
-import dev.furrow.rpc.Statuses;
 import dev.furrow.rpc.Transport;
 import dev.furrow.store.DamageException;
 import dev.furrow.store.LogFolder;
 import dev.furrow.store.Loop;
 import dev.furrow.v1.BrokerStatus;
-import dev.furrow.v1.ErrorCode;
-import dev.furrow.v1.Failure;
 import dev.furrow.v1.Role;
-import dev.furrow.v1.Routes;
-import dev.furrow.v1.RoutingGrpc;
-import dev.furrow.v1.WatchRequest;
 import io.grpc.Server;
 import io.grpc.ServerServiceDefinition;
-import io.grpc.stub.StreamObserver;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -214,24 +206,21 @@ public final class Broker implements AutoCloseable {
         }
         long pause = reopenNanos - System.nanoTime();
         if (reopenWanted && pause > 0) {
-            return pause;
+            return Repair.discardOne(config, folder.path()) ? 0 : pause;
         }
         if (reopenWanted) {
             shut();
             open();
         }
         Parts current = parts;
-        if (current != null && current.canSpareOldData()) {
-            Repair.discard(config, folder.path());
-        }
-        return repair == null ? TIDY_NANOS : 0;
+        boolean discarding = current != null && current.canSpareOldData() && Repair.discardOne(config, folder.path());
+        return discarding || repair != null ? 0 : TIDY_NANOS;
     }
 
     private void getOver(Throwable cause) throws IOException {
         if (isOutOfSpace(cause)) {
             LOG.warn("{} waits for room: {}", config.name(), describe(cause));
             setBack(describe(cause));
-            Repair.discard(config, folder.path());
             reopenNanos = System.nanoTime() + ROOM_PAUSE_NANOS;
             reopenWanted = true;
         } else if (!startRepair(cause)) {
@@ -267,7 +256,7 @@ public final class Broker implements AutoCloseable {
         setBack(describe(cause) + "; it is repaired once a majority of the other brokers has a leader");
         shut();
         repair = started;
-        serve(List.of(started.service(), new NoRoutes().bindService()));
+        serve(List.of(started.service(), new NoRoutes(wires).bindService()));
         return true;
     }
 
@@ -342,14 +331,6 @@ public final class Broker implements AutoCloseable {
         }
     }
 
-    /** Sends a client that asks for routes to another server. */
-    private final class NoRoutes extends RoutingGrpc.RoutingImplBase {
-        @Override
-        public void watch(WatchRequest request, StreamObserver<Routes> responses) {
-            responses.onError(Statuses.toStatus(new ApiException(ErrorCode.UNAVAILABLE, trouble())));
-        }
-    }
-
     private final class Wires implements Parts.Owner, Gate {
         @Override
         public Address address() {
@@ -394,22 +375,6 @@ public final class Broker implements AutoCloseable {
         Collection<Integer> knownShards() {
             Parts current = parts;
             return current == null ? List.of() : current.knownShards();
-        }
-
-        private ApiException refusal() {
-            BrokerStatus status = status();
-            if (!status.getFault().isEmpty()) {
-                return new ApiException(ErrorCode.STORAGE_FAILED, config.name() + " has stopped: " + status.getFault());
-            }
-            String other = status.getLeader().equals(config.name()) ? "" : status.getLeader();
-            return new ApiException(Failure.newBuilder()
-                    .setCode(ErrorCode.NOT_LEADER)
-                    .setLeader(other)
-                    .setMessage(Names.shard(config.shard())
-                            + (other.isEmpty()
-                                    ? " has no leader yet"
-                                    : " is led by " + other + ", not " + config.name()))
-                    .build());
         }
 
         @Override

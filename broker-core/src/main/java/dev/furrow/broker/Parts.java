@@ -80,20 +80,17 @@ final class Parts implements Closeable {
         if (grow && identity.get().getFoundersCount() == 0) {
             Growth.found(setup.logFolder, identity, log);
         }
+        Address lanePort = new Address(config.bind().host(), config.raftPort());
         // The settings decide only for an empty disk.
         if (identity.get().getFoundersCount() > 0 || (config.isReplicated() && log.end() == 0)) {
-            RaftSettings settings = new RaftSettings(
-                    raftFolder,
-                    new Address(config.bind().host(), config.raftPort()),
-                    config.flush(),
-                    setup.keptEntries);
+            RaftSettings settings = new RaftSettings(raftFolder, lanePort, config.flush(), setup.keptEntries);
             RaftReplication raft =
                     closer.register(new RaftReplication(config, identity, settings, log, this::peerAddress, wires));
             replication = raft;
             membership = raft;
         } else {
             replication = closer.register(new Standalone(config.name(), log, config.flush(), wires));
-            Growth growth = new Growth(identity.get(), this::peerAddress, () -> owner.onReopen(true));
+            Growth growth = new Growth(identity.get(), this::peerAddress, lanePort, () -> owner.onReopen(true));
             closer.register(growth::close);
             services.add(growth.service());
             membership = growth;

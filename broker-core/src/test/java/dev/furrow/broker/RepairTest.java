@@ -11,7 +11,10 @@ import dev.furrow.store.FlushMode;
 import dev.furrow.store.SealedFile;
 import dev.furrow.store.log.EntryRef;
 import dev.furrow.v1.ErrorCode;
+import dev.furrow.v1.ProduceRequest;
+import dev.furrow.v1.ProduceResponse;
 import dev.furrow.v1.Role;
+import dev.furrow.v1.Verdict;
 import io.grpc.StatusRuntimeException;
 import java.io.IOException;
 import java.io.RandomAccessFile;
@@ -23,6 +26,8 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Replicas that have lost or damaged something, in a shard of three. */
 class RepairTest {
@@ -33,36 +38,35 @@ class RepairTest {
 
     private TestShard shard;
 
-    private interface Harm {
-        void to(Path logFolder) throws IOException;
-    }
-
     @AfterEach
     void stop() {
         shard.close();
     }
 
-    @Test
+    @ParameterizedTest
     @SideBySide
-    void aReplicaWithAnyFileDamagedRejoinsUnderANewId() throws IOException {
+    @CsvSource({
+        FIRST_SEGMENT + ",true",
+        "raft/snapshot,true",
+        "flushed,false",
+        "base,false",
+        "identity,false",
+        "raft/vote,false"
+    })
+    void aReplicaWithALostOrGarbledFileRejoinsUnderANewId(String name, boolean lost) throws IOException {
         start(FlushMode.SYNC);
-        List<Harm> harms = List.of(
-                log -> Files.delete(log.resolve(FIRST_SEGMENT)),
-                log -> Files.write(log.resolve("flushed"), new byte[1024]),
-                log -> Files.write(log.resolve("base"), new byte[100]),
-                log -> flip(log.resolve("identity"), 12),
-                log -> flip(log.resolve("raft/vote"), 0),
-                log -> Files.delete(log.resolve("raft/snapshot")));
         try (ShardLoad load = new ShardLoad(shard)) {
-            for (Harm harm : harms) {
-                int victim = shard.leader();
-                long before = shard.diskId(victim);
-                shard.stop(victim);
-                harm.to(shard.logFolder(victim));
-                shard.start(victim);
-                awaitNewDisk(victim, before);
-                load.awaitMore(1);
+            int victim = shard.leader();
+            long before = shard.diskId(victim);
+            shard.stop(victim);
+            Path file = shard.logFolder(victim).resolve(name);
+            Files.deleteIfExists(file);
+            if (!lost) {
+                Files.write(file, new byte[1024]);
             }
+            shard.start(victim);
+            awaitNewDisk(victim, before);
+            shard.makeLeader(victim);
             load.assertNothingLost();
         }
         shard.awaitLevel();
@@ -289,6 +293,43 @@ class RepairTest {
             load.assertNothingLost();
             assertThat(shard.diskId(0)).isEqualTo(id);
         }
+    }
+
+    @Test
+    @SideBySide
+    void aFollowerWhoseEntriesAreFreedFetchesTheRestAndLeadsWithAllState() throws IOException {
+        start(FlushMode.SYNC);
+        shard.makeLeader(0);
+        long id = shard.diskId(2);
+        TestClient client = shard.client(0);
+        int topic = client.createTopic("orders", 1);
+        int busy = client.createTopic("busy", Duration.ZERO, 0);
+        int group = client.createGroup("billing");
+        shard.stop(2);
+        ProduceRequest request = client.request(7, 1, TestClient.batch(topic, 0, "acked", "waiting"));
+        ProduceResponse stored = client.produce(request);
+        client.settle(group, client.receive(group, topic, 1).get(0).as(Verdict.VERDICT_ACK));
+        // Raft still has these few entries, but not their data.
+        for (int i = 0; i < 12; i++) {
+            client.send(busy, "x".repeat(900_000));
+        }
+        TestShard.patiently().until(() -> {
+            assertThat(role(1)).as("the follower that keeps up").isEqualTo(Role.ROLE_FOLLOWER);
+            return shard.logFolder(0).toFile().list((parent, file) -> file.endsWith(".log")).length < 6;
+        });
+
+        try (ShardLoad load = new ShardLoad(shard)) {
+            shard.start(2);
+            shard.awaitVoting();
+            shard.makeLeader(2);
+            load.assertNothingLost();
+        }
+        shard.stop(0, 1, 2);
+        shard.startAll();
+        shard.makeLeader(2);
+        assertThat(shard.diskId(2)).isEqualTo(id);
+        assertThat(shard.client(2).produce(request)).isEqualTo(stored);
+        assertThat(TestClient.bodies(shard.client(2).pull(group, topic, 9))).containsExactly("waiting");
     }
 
     /** A volume that another process fills. Files can still shrink, and the log's reserve gives its blocks back. */

@@ -91,6 +91,16 @@ class FailoverIT {
         Brokers.awaitAllThree(sdk);
         assertThat(shell.furrow("cluster status --json").succeeds().json().findValuesAsText("role"))
                 .containsExactlyInAnyOrder("follower", "follower", "leader");
+
+        shell.furrow("cluster transfer-leader " + leader).succeeds();
+        assertThat(shell.furrow("cluster remove-broker " + leader).succeeds().stderr())
+                .contains("2 brokers survive no more failures than 1");
+        String address = shell.address(10 * (BROKERS.indexOf(leader) + 1));
+        assertThat(shell.furrow("cluster add-broker --json " + leader + " " + address)
+                        .succeeds()
+                        .json()
+                        .get("members"))
+                .hasSize(3);
     }
 
     @Test

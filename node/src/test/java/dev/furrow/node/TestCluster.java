@@ -2,6 +2,7 @@ package dev.furrow.node;
 
 import static org.awaitility.Awaitility.await;
 
+import com.google.common.collect.Lists;
 import dev.furrow.node.Layout.Place;
 import dev.furrow.node.settings.Setting;
 import dev.furrow.node.settings.Settings;
@@ -88,6 +89,26 @@ public final class TestCluster implements AutoCloseable {
 
     public void start(String name) throws IOException {
         running.put(name, places.get(name).start(shared.with(Setting.DATA, folder(name))));
+    }
+
+    /** Starts a new broker. Its members are itself and those that are {@code known} to it, or none. */
+    public void add(String name, int shard, String... known) throws IOException {
+        Settings settings = Layout.onFreePorts(0, 1, 3)
+                .places(Setting.LOOPBACK)
+                .get(0)
+                .settings()
+                .only(List.of(Setting.PORT))
+                .with(Setting.NAME, name)
+                .with(Setting.SHARD, shard)
+                .with(Setting.NAME_SERVERS, servers());
+        places.put(name, new Place(name, true, settings));
+        if (known.length > 0) {
+            String members = Lists.asList(name, known).stream()
+                    .map(member -> member + "=" + address(member))
+                    .collect(Collectors.joining(","));
+            places.put(name, new Place(name, true, settings.with(Setting.MEMBERS, members)));
+        }
+        start(name);
     }
 
     public void stop(String name) {

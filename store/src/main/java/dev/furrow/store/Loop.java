@@ -48,6 +48,13 @@ public final class Loop implements AutoCloseable {
         wake();
     }
 
+    /** For the loop's own thread. A round that may rightly take long calls it as it goes. */
+    public void answerProbes() {
+        for (Runnable probe; (probe = probes.poll()) != null; ) {
+            probe.run();
+        }
+    }
+
     public void start() {
         RUNNING.add(this);
         thread.start();
@@ -65,9 +72,7 @@ public final class Loop implements AutoCloseable {
         try {
             while (!closed) {
                 woken = false;
-                for (Runnable probe; (probe = probes.poll()) != null; ) {
-                    probe.run();
-                }
+                answerProbes();
                 long idleNanos = cycle.run();
                 if (idleNanos > 0 && !woken && !closed) {
                     LockSupport.parkNanos(idleNanos);

@@ -11,6 +11,7 @@ import dev.furrow.broker.v1.Match;
 import dev.furrow.broker.v1.Offer;
 import dev.furrow.broker.v1.RaftPoint;
 import dev.furrow.rpc.Address;
+import dev.furrow.store.DamageException;
 import dev.furrow.store.SealedFile;
 import dev.furrow.store.log.CommitLog;
 import dev.furrow.store.log.EntryRef;
@@ -66,7 +67,7 @@ final class CatchUp implements AutoCloseable {
 
     /** Null if the leader has nothing after {@code applied}. */
     @Nullable
-    Plan plan(String leader, Point applied) {
+    Plan plan(String leader, Point applied) throws DamageException {
         Source source = sources.get(leader);
         if (source == null) {
             return null;
@@ -79,6 +80,9 @@ final class CatchUp implements AutoCloseable {
                 return null;
             }
             EntryRef known = log.baseEntry().end() > applied.entry().end() ? log.baseEntry() : applied.entry();
+            if (offer.getMatch() != Match.SAME && source.describe(known).getMatch() == Match.DIFFERENT) {
+                throw new DamageException(folder, "the leader has another entry at position " + known.position());
+            }
             return new Plan(leader, offer.getMatch() == Match.SAME ? last : known, applied, offer);
         } catch (ApiException e) {
             LOG.info("Cannot yet fetch the log from {}: {}", leader, e.getMessage());

@@ -26,11 +26,14 @@ import java.util.function.Supplier;
 public final class Growth implements Membership, AutoCloseable {
     private final Identity self;
     private final Supplier<Address> ownAddress;
+    private final Address lanePort;
     private final Runnable onGrow;
     private final PeerService service;
+    private volatile boolean growing;
 
     /** {@code onGrow} has the broker's parts closed, and {@link #found} called before they open again. */
-    public Growth(Identity self, Supplier<Address> ownAddress, Runnable onGrow) {
+    public Growth(Identity self, Supplier<Address> ownAddress, Address lanePort, Runnable onGrow) {
+        this.lanePort = lanePort;
         this.self = self;
         this.ownAddress = ownAddress;
         this.onGrow = onGrow;
@@ -57,6 +60,9 @@ public final class Growth implements Membership, AutoCloseable {
     @Override
     public CompletableFuture<MembersResponse> add(Member member) {
         return service.submit(() -> {
+            if (growing) {
+                return progress(false);
+            }
             if (member.name().equals(self.getName())) {
                 throw new ApiException(
                         ErrorCode.ALREADY_EXISTS,
@@ -72,6 +78,12 @@ public final class Growth implements Membership, AutoCloseable {
                             member.name() + " has the log of another shard: start it on an empty folder");
                 }
             }
+            try {
+                LaneServer.listen(lanePort).close();
+            } catch (IOException e) {
+                throw ApiException.invalid(self.getName() + " needs its raft-port, and " + e.getMessage());
+            }
+            growing = true;
             onGrow.run();
             return progress(false);
         });

@@ -128,7 +128,7 @@ final class Joiner implements AutoCloseable {
         RaftNode node = host.node();
         Presence.Builder answer = presence(node);
         if (node != null && answer.getLeading()) {
-            answer.setContradicts(node.lacks(request.getApplied()));
+            answer.setContradicts(node.lacks(request.getApplied())).setVouches(node.has(request.getApplied()));
             if (isNewDisk(RaftNode.peerId(request.getCaller()), node.voters())) {
                 loop.wake();
             }
@@ -269,6 +269,9 @@ final class Joiner implements AutoCloseable {
 
     private void getOverPowerCut(RaftNode node, Census census) throws IOException {
         if (leave.isGranted(census)) {
+            if (!census.leader().orElseThrow().getVouches()) {
+                throw new DamageException(settings.folder(), "it may have entries that the shard lost in a power cut");
+            }
             LOG.info("The other brokers have all that was confirmed, so this one rejoins under a new disk id");
             identity.renew();
             boot.begin(settings.flush());

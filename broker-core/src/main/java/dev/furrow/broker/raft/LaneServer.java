@@ -61,11 +61,15 @@ final class LaneServer implements Closeable {
     /** Binds the port. */
     LaneServer(Address bind, Host host) throws IOException {
         this.host = host;
-        listener = ServerSocketChannel.open();
+        listener = listen(bind);
+    }
+
+    static ServerSocketChannel listen(Address bind) throws IOException {
+        ServerSocketChannel channel = ServerSocketChannel.open();
         try {
-            listener.bind(new InetSocketAddress(bind.host(), bind.port()));
+            return channel.bind(new InetSocketAddress(bind.host(), bind.port()));
         } catch (IOException e) {
-            listener.close();
+            channel.close();
             throw Transport.cannotListen(bind, e);
         }
     }

@@ -1,5 +1,7 @@
 package dev.furrow.broker.raft;
 
+import com.google.common.io.MoreFiles;
+import com.google.common.io.RecursiveDeleteOption;
 import dev.furrow.broker.replica.IdentityFile;
 import dev.furrow.store.DamageException;
 import dev.furrow.store.SealedFile;
@@ -26,7 +28,20 @@ public final class RaftFolder {
         identity.setFounders(founders);
     }
 
+    /** Makes a stopped replica's log that of a shard of one, in which all its entries count as committed. */
+    public static void leave(Path logFolder) throws IOException {
+        IdentityFile.forgetFounders(logFolder);
+        delete(in(logFolder));
+    }
+
+    static void delete(Path folder) throws IOException {
+        if (Files.exists(folder)) {
+            MoreFiles.deleteRecursively(folder, RecursiveDeleteOption.ALLOW_INSECURE);
+        }
+    }
+
     static void format(Path folder, Point start) throws IOException {
+        delete(folder);
         SealedFile.syncFolder(Files.createDirectories(folder).resolveSibling(""));
         start.saveAsSnapshot(folder);
         Votes.format(folder);

@@ -180,6 +180,11 @@ final class RaftNode implements Closeable {
         return own == null ? applied.getIndex() > last().getIndex() : own.getTerm() != applied.getTerm();
     }
 
+    boolean has(RaftPoint applied) {
+        return applied.getTerm() == 0
+                || division.getRaftLog().contains(TermIndex.valueOf(applied.getTerm(), applied.getIndex()));
+    }
+
     // What this broker asks of it
 
     /** A {@link Leadership.Writer}. Ratis has written the entry, or refused it, by the time this returns. */

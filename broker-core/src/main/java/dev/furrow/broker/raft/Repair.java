@@ -4,7 +4,6 @@ import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 
 import com.google.common.collect.Lists;
 import com.google.common.io.MoreFiles;
-import com.google.common.io.RecursiveDeleteOption;
 import dev.furrow.broker.BrokerConfig;
 import dev.furrow.broker.replica.IdentityFile;
 import dev.furrow.broker.v1.Condition;
@@ -88,7 +87,9 @@ public final class Repair implements AutoCloseable {
             return false;
         }
         LOG.warn("The other brokers have the whole log, so this one's goes to {}", logFolder.resolve(ASIDE));
-        discard(config, logFolder);
+        for (Path folder : folders(config, logFolder)) {
+            RaftFolder.delete(folder.resolve(ASIDE));
+        }
         // In this order, a crash leaves either the old data under a new id or damage, and never an empty voter.
         IdentityFile.create(
                 logFolder,
@@ -106,13 +107,16 @@ public final class Repair implements AutoCloseable {
         return true;
     }
 
-    /** Deletes whatever was set aside. */
-    public static void discard(BrokerConfig config, Path logFolder) throws IOException {
+    /** Deletes one of the files that were set aside, since all of them may take minutes. False if none is left. */
+    public static boolean discardOne(BrokerConfig config, Path logFolder) throws IOException {
         for (Path folder : folders(config, logFolder)) {
-            if (Files.exists(folder.resolve(ASIDE))) {
-                MoreFiles.deleteRecursively(folder.resolve(ASIDE), RecursiveDeleteOption.ALLOW_INSECURE);
+            Path aside = folder.resolve(ASIDE);
+            if (Files.exists(aside)) {
+                RaftFolder.delete(MoreFiles.listFiles(aside).stream().findAny().orElse(aside));
+                return true;
             }
         }
+        return false;
     }
 
     private static void setAside(List<Path> files, Path folder) throws IOException {

@@ -104,6 +104,11 @@ final class Steward {
                     "a shard has at most " + Limits.BROKERS_PER_SHARD + " brokers: remove one first");
         }
         Presence presence = meet(peers, member);
+        if (presence.getIdentity().getFoundersCount() == 0) {
+            throw new ApiException(
+                    ErrorCode.BROKER_DOWN,
+                    member.name() + " has reached none of the shard's brokers: check its members, and their bind");
+        }
         admit(presence);
         return progress(node.settledVoters().contains(Census.peerId(presence)));
     }

@@ -50,6 +50,12 @@ public final class IdentityFile {
         return stored;
     }
 
+    /** Makes it the identity of a new broker of the same name, which is alone in its shard. */
+    public static void forgetFounders(Path logFolder) throws IOException {
+        Identity stored = Identity.parseFrom(SealedFile.read(logFolder.resolve(FILE)));
+        create(logFolder, stored.toBuilder().clearFounders().build());
+    }
+
     public Identity get() {
         return identity;
     }

@@ -178,6 +178,7 @@ public final class Janitor implements AutoCloseable {
     }
 
     private void checkOpen() {
+        loop.answerProbes();
         if (closed.isDone()) {
             throw new CancellationException();
         }

@@ -7,6 +7,7 @@ import dev.furrow.cli.shell.JsonOption;
 import dev.furrow.cli.shell.Options;
 import dev.furrow.cli.shell.Table;
 import dev.furrow.cli.shell.Terminal;
+import dev.furrow.node.inspect.Detachment;
 import dev.furrow.node.inspect.Dump;
 import dev.furrow.node.inspect.Finding;
 import dev.furrow.node.inspect.Salvage;
@@ -21,7 +22,9 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /** {@code furrow log}. */
-@Command(description = "Verify, dump or salvage the log of a stopped broker.", synopsisSubcommandLabel = "COMMAND")
+@Command(
+        description = "Verify, dump, salvage or detach the log of a stopped broker.",
+        synopsisSubcommandLabel = "COMMAND")
 public final class LogCommand {
     private static final String FOLDER = "A stopped broker's folder, or a backup.";
 
@@ -92,6 +95,23 @@ public final class LogCommand {
             }
             Terminal.note("Salvaged. The old files are in " + salvage.apply() + ", which 'furrow log dump' reads.");
         }
+    }
+
+    @Command(
+            name = "detach",
+            description = "Make a replica a shard of one, once most of its shard's disks are lost for good.")
+    void detach(
+            @Parameters(paramLabel = "DIR", description = "A stopped broker's folder.") Path folder,
+            @Option(names = "--force", description = "Give up what only the other brokers had.") boolean force)
+            throws IOException {
+        if (!force) {
+            throw new CommandException(
+                    "this gives up what only the other brokers had: add --force if they are lost for good");
+        }
+        Connection.silenceLibraries();
+        Detachment.detach(folder);
+        Terminal.note(
+                "Detached. Start the broker, and add the others on empty folders with 'furrow cluster add-broker'.");
     }
 
     private static void print(Verification.Report report, boolean asJson) throws IOException {

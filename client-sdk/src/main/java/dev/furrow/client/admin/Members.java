@@ -45,7 +45,7 @@ final class Members {
     /** @param timed whether the connection's timeout bounds all the steps together, and not only each one */
     private static <Q> List<String> repeat(
             Cluster cluster, int shard, MethodDescriptor<Q, MembersResponse> step, Q request, boolean timed) {
-        Duration downMax = Collections.min(List.of(DOWN_MAX, cluster.timeout()));
+        Duration downMax = Collections.min(List.of(DOWN_MAX, cluster.timeout().dividedBy(2)));
         long start = System.nanoTime();
         for (long lastUp = start;
                 !timed || System.nanoTime() - start < cluster.timeout().toNanos();
