@@ -74,6 +74,9 @@ public final class Broker implements AutoCloseable {
     private volatile @Nullable Parts parts;
     private @Nullable Server server;
     private @Nullable Repair repair;
+    /** Since a repair, the parts have not opened. Damage that is found now would outlast another. */
+    private boolean emptied;
+
     private long reopenNanos = System.nanoTime();
 
     private long tickNanos = System.nanoTime() + Watchdog.TICK.toNanos();
@@ -202,6 +205,7 @@ public final class Broker implements AutoCloseable {
             if (!repair.attempt()) {
                 return REPAIR_POLL_NANOS;
             }
+            emptied = true;
             reopenWanted = true;
         }
         long pause = reopenNanos - System.nanoTime();
@@ -240,6 +244,7 @@ public final class Broker implements AutoCloseable {
             throw e;
         }
         parts = opened;
+        emptied = false;
         growthWanted = false;
         serve(opened.services());
         setBack("");
@@ -248,7 +253,8 @@ public final class Broker implements AutoCloseable {
 
     private boolean startRepair(Throwable cause) throws IOException {
         boolean damage = Throwables.getCausalChain(cause).stream().anyMatch(DamageException.class::isInstance);
-        Repair started = damage ? Repair.of(config, folder.path(), () -> config.peerAddress(address)) : null;
+        Repair started =
+                damage && !emptied ? Repair.of(config, folder.path(), () -> config.peerAddress(address)) : null;
         if (started == null) {
             return false;
         }

@@ -234,6 +234,18 @@ class ReplicationTest {
         }
     }
 
+    @Test
+    @SideBySide
+    void damageThatOutlastsARepairStopsTheBroker() throws IOException {
+        try (TestShard shard = new TestShard(folder, 3, FlushMode.SYNC).startAll()) {
+            shard.stop(0);
+            Files.write(shard.logFolder(0).resolve("folders"), new byte[100]);
+            shard.start(0);
+            TestShard.patiently().until(() -> shard.status(0).getRoute().getRole() == Role.ROLE_DOWN);
+            assertThat(shard.stopFaulty(0)).contains("folders is damaged");
+        }
+    }
+
     private static void assertStaysRecovering(TestShard shard) {
         Awaitility.await()
                 .during(Duration.ofSeconds(1))
