@@ -43,7 +43,7 @@ import org.slf4j.LoggerFactory;
  * fault                      what follows
  * damage, with replicas      a {@link Repair}
  * no space left              the parts are opened again after a pause, until there is some
- * any other                  the broker stays up only to show the cause
+ * any other                  the broker stays up to show the cause; alone and undamaged, also to serve reads
  * </pre>
  */
 public final class Broker implements AutoCloseable {
@@ -252,9 +252,9 @@ public final class Broker implements AutoCloseable {
     }
 
     private boolean startRepair(Throwable cause) throws IOException {
-        boolean damage = Throwables.getCausalChain(cause).stream().anyMatch(DamageException.class::isInstance);
-        Repair started =
-                damage && !emptied ? Repair.of(config, folder.path(), () -> config.peerAddress(address)) : null;
+Repair started = DamageException.isCauseOf(cause) && !emptied
+                ? Repair.of(config, folder.path(), () -> config.peerAddress(address))
+                : null;
         if (started == null) {
             return false;
         }
@@ -367,6 +367,13 @@ public final class Broker implements AutoCloseable {
                 throw refusal();
             }
             return leader;
+        }
+
+        @Override
+        public Leader reader() {
+            Parts current = parts;
+            Leader reader = current == null || !watchdog.stall().isEmpty() ? null : current.reader();
+            return reader == null ? leader() : reader;
         }
 
         @Override

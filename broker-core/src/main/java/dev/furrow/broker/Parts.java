@@ -1,5 +1,6 @@
 package dev.furrow.broker;
 
+import com.google.common.base.Throwables;
 import com.google.common.io.Closer;
 import dev.furrow.broker.copy.CopyService;
 import dev.furrow.broker.dispatch.Dispatcher;
@@ -18,6 +19,7 @@ import dev.furrow.broker.replica.Standalone;
 import dev.furrow.broker.route.Announcer;
 import dev.furrow.broker.state.Clock;
 import dev.furrow.rpc.Address;
+import dev.furrow.store.DamageException;
 import dev.furrow.store.log.CommitLog;
 import dev.furrow.store.queue.Dispatch;
 import dev.furrow.v1.BrokerRoute;
@@ -149,6 +151,11 @@ final class Parts implements Closeable {
         return dispatcher.leader();
     }
 
+    @Nullable
+    Leader reader() {
+        return dispatcher.reader();
+    }
+
     Membership membership() {
         return membership;
     }
@@ -178,10 +185,10 @@ final class Parts implements Closeable {
     private BrokerRoute route() {
         Replication.Place place = replication.place();
         Role role;
-        if (stopped.get()) {
-            role = Role.ROLE_DOWN;
-        } else if (dispatcher.leader() != null) {
+        if (dispatcher.reader() != null) {
             role = Role.ROLE_LEADER;
+        } else if (stopped.get()) {
+            role = Role.ROLE_DOWN;
         } else {
             role = place.caughtUp() ? Role.ROLE_FOLLOWER : Role.ROLE_RECOVERING;
         }
@@ -249,11 +256,16 @@ final class Parts implements Closeable {
 
         @Override
         public void onFault(Throwable cause) {
+            boolean damage = DamageException.isCauseOf(cause);
             if (stopped.compareAndSet(false, true)) {
-                dispatcher.stopLeading();
+                // No other broker can take over, so what is stored stays readable when only writing has failed.
+                boolean ofWriting = !damage && Throwables.getRootCause(cause) instanceof IOException;
+                dispatcher.stopLeading(ofWriting && replication instanceof Standalone);
                 replication.withdraw();
                 owner.onFault(cause);
                 announcer.wake();
+            } else if (damage) {
+                dispatcher.stopLeading(false);
             }
         }
     }

@@ -14,9 +14,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.ByteString;
 import dev.furrow.v1.BrokerGrpc;
+import dev.furrow.v1.ErrorCode;
 import dev.furrow.v1.ProduceResponse;
 import dev.furrow.v1.QueueBatch;
 import dev.furrow.v1.Settlement;
+import dev.furrow.v1.Verdict;
 import dev.furrow.v1.WriteRequest;
 import java.io.IOException;
 import java.util.List;
@@ -115,5 +117,23 @@ class AtomicWriteTest extends OneBrokerTest {
 
     private ProduceResponse write(Settlement.Builder ack, QueueBatch.Builder... batches) {
         return client.broker.write(client.writeRequest(group, List.of(ack), batches));
+    }
+
+    @Test
+    void aWriteThatLogsNoAcksLeavesItsLeasesRunning() {
+        client.send(topic, "a", "b");
+        List<Received> leased = client.receive(group, topic, 2);
+        WriteRequest first = client.writeRequest(group, List.of(leased.get(0).as(Verdict.VERDICT_ACK)));
+        client.broker.write(first);
+        Settlement.Builder second = leased.get(1).as(Verdict.VERDICT_ACK);
+
+        client.broker.write(first.toBuilder().setAcks(0, second).build());
+        TestClient.assertRefused(
+                ErrorCode.LEASE_LOST,
+                client.broker.write(client.writeRequest(
+                        group, List.of(second, second.clone().setTopicId(999).addGaps(0)))));
+
+        pass(TestClient.LEASE);
+        assertThat(client.receive(group, topic, 2)).extracting(Received::body).containsExactly("input", "b");
     }
 }

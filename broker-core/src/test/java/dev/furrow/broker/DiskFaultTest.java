@@ -110,7 +110,7 @@ class DiskFaultTest extends OneBrokerTest {
     }
 
     @Test
-    void aReadOnlyVolumeStopsTheBrokerWithTheCause() throws IOException {
+    void aReadOnlyVolumeStopsWritesWithTheCauseAndLeavesMessagesReadable() throws IOException {
         CompletableFuture<Void> load = startLoad();
         disk.strike(Fault.READ_ONLY);
         assertThat(load).failsWithin(Duration.ofSeconds(30));
@@ -164,7 +164,10 @@ class DiskFaultTest extends OneBrokerTest {
 
     private void assertStopped(String cause) {
         assertThat(broker.fault().join()).contains(cause, "log");
-        assertThat(broker.status().getRoute().getRole()).isEqualTo(Role.ROLE_DOWN);
+        assertThat(broker.status().getFault()).contains(cause);
+        soon().until(() -> broker.status().getRoute().getRole() == Role.ROLE_LEADER);
+        assertThat(client.readAll(topic)).containsAll(confirmed.values());
+        assertFails(ErrorCode.STORAGE_FAILED, () -> client.pull(group, topic, 1));
         assertThat(assertFails(ErrorCode.STORAGE_FAILED, () -> client.send(topic, "more")))
                 .hasMessageContaining(cause);
     }

@@ -154,6 +154,29 @@ class RetentionTest extends OneBrokerTest {
     }
 
     @Test
+    void segmentsFullOfRedrivenMessagesAreLeftWhereTheyAre() {
+        int brief = client.createTopic("brief", Duration.ZERO, 0);
+        client.pull(group, brief, 1);
+        fill(brief, 3);
+        client.settle(
+                group,
+                client.pull(group, brief, 99).stream()
+                        .map(slice -> settlement(slice, VERDICT_REJECT))
+                        .toArray(Settlement.Builder[]::new));
+        awaitStart(brief, 15);
+        assertThat(client.redrive(group)).isEqualTo(15);
+        long redriven = broker.status().getCommitPosition();
+
+        await().during(Duration.ofMillis(1600))
+                .pollInterval(Duration.ofMillis(100))
+                .until(() -> {
+                    clock.advance(Duration.ofSeconds(5));
+                    return broker.status().getCommitPosition() - redriven < 2L * FILLING.length();
+                });
+        assertThat(ackAll(group, brief)).hasSize(15);
+    }
+
+    @Test
     void topicsAreDeletedUnderLoadAndTheirSpaceReturns() {
         AtomicInteger current = new AtomicInteger(topic);
         CompletableFuture<Void> done = new CompletableFuture<>();

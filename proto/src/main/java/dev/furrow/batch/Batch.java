@@ -62,6 +62,10 @@ public final class Batch {
         if (stored == null && compression == Compression.NONE && payloadBytes != header.remaining() - directoryBytes) {
             throw corrupt("its length is not the one that its header states");
         }
+        // So a batch's length beside its weight tells whether it is compressed.
+        if (stored == null && compression != Compression.NONE && payloadBytes <= header.remaining() - directoryBytes) {
+            throw corrupt("compression has not made its payload shorter: send it uncompressed");
+        }
         Limits.checkBytes("the decompressed batch", (long) payloadBytes + directoryBytes, Limits.REQUEST_BYTES);
         array = header.array();
         payloadStart = header.arrayOffset() + HEADER_BYTES;

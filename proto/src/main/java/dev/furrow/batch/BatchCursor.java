@@ -153,7 +153,6 @@ public final class BatchCursor {
         int length = directory.length(index, start);
         int headers = directory.headersBytes(index, length);
         directory.sequence(index);
-        directory.keyStart(index);
         directory.tagNumber(index);
         Limits.checkBytes("a body", length - headers, Limits.BODY_BYTES);
         Limits.checkBytes("a key", directory.keyBytes(index), Limits.KEY_BYTES);

@@ -73,10 +73,11 @@ final class Directory {
 
     long sequence(int index) {
         long gap = gaps.get(index);
-        if (gap < gaps.get(index - 1) || Long.compareUnsigned(gap | firstSequence, SEQUENCE_LIMIT) >= 0) {
+        long sequence = firstSequence + gap + index;
+        if (gap < gaps.get(index - 1) || Long.compareUnsigned(gap | firstSequence | sequence, SEQUENCE_LIMIT) >= 0) {
             throw Batch.corrupt("a message has an impossible sequence");
         }
-        return firstSequence + gap + index;
+        return sequence;
     }
 
     /** Where the message starts in the payload. */
@@ -100,11 +101,11 @@ final class Directory {
     /** {@link #ABSENT} for a message without one. */
     int keyBytes(int index) {
         long keyEnd = keyEnds.get(index);
-        if ((keyEnd & 1) == 0) {
-            return ABSENT;
-        }
         int start = keyStart(index);
-        return within(keysAt + (keyEnd >> 1) - start, tagsAt - start);
+        boolean present = (keyEnd & 1) != 0;
+        // Keys that overlapped would be larger when cut out than their batch.
+        int length = within(keysAt + (keyEnd >> 1) - start, present ? tagsAt - start : 0);
+        return present ? length : ABSENT;
     }
 
     int tagNumber(int index) {

@@ -95,6 +95,14 @@ class BatchTest {
             return;
         }
         assertThat(decode(batch)).hasSize(batch.count());
+        BatchCursor cursor = batch.cursor();
+        BatchBuilder copy = cursor.builderFor(batch.count());
+        while (cursor.next()) {
+            cursor.copyTo(copy);
+        }
+        Batch cut = Batch.parse(copy.build(Compression.NONE));
+        cut.validate();
+        assertThat(cut.decompressedBytes()).isLessThanOrEqualTo(batch.decompressedBytes());
     }
 
     @ParameterizedTest
@@ -118,6 +126,24 @@ class BatchTest {
         assertThat(legal.remaining()).isLessThan(Limits.BODY_BYTES / 10);
         assertRefused(ErrorCode.TOO_LARGE, encode(List.of(plain(largest.body + "z")), compression));
         assertRefused(ErrorCode.TOO_LARGE, encode(List.of(largest, largest, largest), compression));
+    }
+
+    @Test
+    void whatWouldOnlyFailOnceItIsCutIsRefused() {
+        assertRefused(
+                ErrorCode.CORRUPT_BATCH,
+                reseal(encode(List.of(plain("abc")), Compression.NONE).put(5, Compression.LZ4.code)));
+
+        BatchBuilder late = new BatchBuilder(PRODUCER, 0);
+        late.add((1L << 59) - 1, null, null, new byte[0], new byte[0]);
+        late.add(1L << 59, null, null, new byte[0], new byte[0]);
+        assertRefused(ErrorCode.CORRUPT_BATCH, late.build(Compression.NONE));
+
+        Sample keyed = new Sample("k", null, Map.of(), "");
+        ByteBuffer overlapping = encode(List.of(keyed, plain(""), keyed), Compression.NONE);
+        // The directory ends with the key ends 3, 2 and 5, and the two keys.
+        assertThat(overlapping.get(overlapping.limit() - 4)).isEqualTo((byte) 2);
+        assertRefused(ErrorCode.CORRUPT_BATCH, reseal(overlapping.put(overlapping.limit() - 4, (byte) 0)));
     }
 
     @Test

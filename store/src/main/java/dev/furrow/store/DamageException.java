@@ -1,5 +1,6 @@
 package dev.furrow.store;
 
+import com.google.common.base.Throwables;
 import java.io.IOException;
 import java.nio.file.Path;
 
@@ -9,5 +10,9 @@ public final class DamageException extends IOException {
 
     public DamageException(Path file, String what) {
         super(file + " is damaged: " + what);
+    }
+
+    public static boolean isCauseOf(Throwable fault) {
+        return Throwables.getCausalChain(fault).stream().anyMatch(DamageException.class::isInstance);
     }
 }

@@ -41,8 +41,7 @@ public final class AtomicWrites {
                 ProgressRecord.newBuilder().setGroupId(request.getGroupId()).addAllMarks(marks.list());
         CompletableFuture<ProduceResponse> decided =
                 context.sequencer().submit(sends.atomically(acks.build(), refusal));
-        CompletableFuture<Boolean> applied =
-                decided.handle((response, error) -> error == null && response.getRefusalsCount() == 0);
+        CompletableFuture<Boolean> applied = decided.handle((response, error) -> error == null && sends.hasAcked());
         return context.then(applied, committed -> {
             pinned.forEach(claim -> unpin(claim, committed));
             return decided;
@@ -64,20 +63,25 @@ public final class AtomicWrites {
         for (int i = 0; i < queues.length; i++) {
             Settlement ack = acks.get(i);
             QueueLeases queue = queues[i];
+            if (queue == null) {
+                return leaseLost();
+            }
             for (Runs.Run run : Settling.runs(ack)) {
-                if (queue == null
-                        || !queue.change(
-                                run.from(),
-                                run.to(),
-                                claim -> claim.isLease(ack.getLease()),
-                                (from, to, leased) -> pinned.add(queue.pin(from, to, leased)))) {
-                    return new ApiException(
-                            ErrorCode.LEASE_LOST, "a message's lease has ended, so nothing was written");
+                if (!queue.change(
+                        run.from(),
+                        run.to(),
+                        claim -> claim.isLease(ack.getLease()),
+                        (from, to, leased) -> pinned.add(queue.pin(from, to, leased)))) {
+                    return leaseLost();
                 }
                 queue.mark(run.from(), run.to(), null, marks);
             }
         }
         return null;
+    }
+
+    private static ApiException leaseLost() {
+        return new ApiException(ErrorCode.LEASE_LOST, "a message's lease has ended, so nothing was written");
     }
 
     private void unpin(Claim claim, boolean committed) {

@@ -30,6 +30,9 @@ final class DeadLetters {
     private static final int ERROR_LENGTH = 1024;
     private static final int RETRY_MILLIS = 1000;
 
+    /** What may be moved on a full disk, so that a few bad messages cannot keep retention from emptying it. */
+    private static final int RESERVE_BYTES = 1 << 20;
+
     /** A pinned claim, which shrinks as its messages are moved. */
     private static final class Spent {
         final Claim claim;
@@ -47,6 +50,7 @@ final class DeadLetters {
     private final Context context;
     private final Deque<Spent> waiting = new ArrayDeque<>();
     private long added;
+    private long reserveUsed;
     private boolean busy;
 
     DeadLetters(Context context) {
@@ -141,6 +145,7 @@ final class DeadLetters {
         Group group = queue.subscription.group;
         QueuedBatch batch = new QueuedBatch(
                 group.getDeadLetterTopicId(), context.shard() - 1, 1, letter.batch.remaining(), letter.batch);
+        boolean hasRoom = hasRoom(letter);
         Marks marks = new Marks();
         queue.mark(letter.offset, letter.offset + 1, null, marks);
         ProgressRecord.Builder ack =
@@ -148,14 +153,19 @@ final class DeadLetters {
         return context.sequencer().submit((view, entry) -> {
             // This shard's copy of the catalog may have the group and not yet its dead-letter queue. Then, as
             // on a full disk, the message is tried again.
-            boolean known = view.hasQueue(batch.topicId(), batch.queue())
-                    && !context.sequencer().isFull();
+            boolean known = view.hasQueue(batch.topicId(), batch.queue()) && hasRoom;
             if (known) {
                 view.append(batch, entry);
                 View.add(entry, ControlRecord.newBuilder().setProgress(ack));
             }
             return known;
         });
+    }
+
+    private boolean hasRoom(Letter letter) {
+        long before = reserveUsed;
+        reserveUsed = context.sequencer().isFull() ? before + letter.batch.remaining() : 0;
+        return reserveUsed == 0 || before < RESERVE_BYTES;
     }
 
     private void finish(Letter letter, boolean stored) {

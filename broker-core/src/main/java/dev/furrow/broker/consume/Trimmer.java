@@ -59,15 +59,26 @@ public final class Trimmer {
         }
     }
 
+    /** The first batch of each queue of a topic when it was last looked at, which saves looking into the index. */
+    private static final class Heads {
+        /** No batch from the start on is older. */
+        final long[] millis;
+
+        final long[] endOffsets;
+
+        Heads(int queues) {
+            millis = new long[queues];
+            endOffsets = new long[queues];
+        }
+    }
+
     private final Context context;
     private final LogicalQueues index;
     private final Subscriptions subscriptions;
     private final Deque<Topic> round = new ArrayDeque<>();
     private final Map<LogicalQueue, Cut> cuts = new LinkedHashMap<>();
 
-    /** By topic id and queue: no batch from the start on is older. It saves looking into the index. */
-    private final Map<Integer, long[]> oldestMillis = new HashMap<>();
-
+    private final Map<Integer, Heads> headsByTopic = new HashMap<>();
     private int batchesLeft;
 
     Trimmer(Context context, Subscriptions subscriptions) {
@@ -81,7 +92,7 @@ public final class Trimmer {
         Catalog catalog = context.state().catalog();
         if (round.isEmpty()) {
             round.addAll(catalog.topics());
-            oldestMillis.keySet().removeIf(catalog::isDeleted);
+            headsByTopic.keySet().removeIf(catalog::isDeleted);
         }
         batchesLeft = STEP_BATCHES;
         while (!round.isEmpty() && batchesLeft > 0) {
@@ -112,7 +123,8 @@ public final class Trimmer {
                     .setTopicId(queue.topicId())
                     .setQueue(queue.number())
                     .setStart(cut.start)
-                    .setBytes(cut.bytes));
+                    .setBytes(cut.bytes)
+                    .setFirstUnacked(firstUnacked(queue, cut.start)));
         });
         return context.sequencer().submit((view, entry) -> {
             View.add(entry, ControlRecord.newBuilder().setTrimmed(trims));
@@ -120,31 +132,49 @@ public final class Trimmer {
         });
     }
 
+    /** A redriven message that is being acked is gone from the committed progress a moment before it is from here. */
+    private long firstUnacked(LogicalQueue queue, long start) {
+        Topic topic = context.state().catalog().topic(queue.topicId());
+        if (topic == null || !queue.hasCarried()) {
+            return start;
+        }
+        return subscriptions.of(topic).stream()
+                .mapToLong(subscription ->
+                        requireNonNull(subscription.queue(queue.number())).firstUnacked(0))
+                .reduce(start, Math::min);
+    }
+
     private void trim(Topic topic) throws IOException {
         List<LogicalQueue> queues = index.withMessages(topic.getId());
         if (queues.isEmpty()) {
             return;
         }
-        long[] oldest = oldestMillis.compute(
+        Heads heads = headsByTopic.compute(
                 topic.getId(),
-                (id, known) ->
-                        known != null && known.length == topic.getQueues() ? known : new long[topic.getQueues()]);
+                (id, known) -> known != null && known.millis.length == topic.getQueues()
+                        ? known
+                        : new Heads(topic.getQueues()));
         long expired = context.clock().millis() - Durations.toMillis(topic.getRetention());
         Supplier<List<Subscription>> subscribers = Suppliers.memoize(() -> subscriptions.of(topic));
         long bytes = 0;
         for (LogicalQueue queue : queues) {
             bytes += queue.bytes();
-            if (oldest[queue.number()] <= expired && batchesLeft > 0) {
+            if (heads.millis[queue.number()] <= expired && batchesLeft > 0) {
                 LongSupplier floor = floor(topic, queue, subscribers);
-                bytes -= advance(
-                        queue, oldest, item -> item.timeMillis() <= expired && item.endOffset() <= floor.getAsLong());
+                long headEnd = heads.endOffsets[queue.number()];
+                if (headEnd <= queue.start() || headEnd <= floor.getAsLong()) {
+                    bytes -= advance(
+                            queue,
+                            heads,
+                            item -> item.timeMillis() <= expired && item.endOffset() <= floor.getAsLong());
+                }
             }
         }
         // Each shard keeps its share of the size.
         long limit = (long)
                 ((double) topic.getRetentionBytes() * Placement.countOn(topic, context.shard()) / topic.getQueues());
         if (topic.getRetentionBytes() > 0 && bytes > limit && batchesLeft > 0) {
-            dropOldest(queues, oldest, bytes - limit);
+            dropOldest(queues, heads, bytes - limit);
             subscribers.get().forEach(this::passOverDropped);
         }
     }
@@ -162,15 +192,17 @@ public final class Trimmer {
         })::get;
     }
 
-    private void dropOldest(List<LogicalQueue> queues, long[] oldest, long excessBytes) throws IOException {
-        Queue<LogicalQueue> byAge = new PriorityQueue<>(Comparator.comparingLong(queue -> oldest[queue.number()]));
+    private void dropOldest(List<LogicalQueue> queues, Heads heads, long excessBytes) throws IOException {
+        Queue<LogicalQueue> byAge =
+                new PriorityQueue<>(Comparator.comparingLong(queue -> heads.millis[queue.number()]));
         byAge.addAll(queues);
         long[] excess = {excessBytes};
         while (excess[0] > 0 && !byAge.isEmpty() && batchesLeft > 0) {
             LogicalQueue queue = byAge.remove();
-            long until =
-                    byAge.isEmpty() ? Long.MAX_VALUE : oldest[byAge.element().number()];
-            advance(queue, oldest, item -> {
+            long until = byAge.isEmpty()
+                    ? Long.MAX_VALUE
+                    : heads.millis[byAge.element().number()];
+            advance(queue, heads, item -> {
                 boolean goes = excess[0] > 0 && item.timeMillis() <= until;
                 excess[0] -= goes ? item.length() : 0;
                 return goes;
@@ -182,13 +214,13 @@ public final class Trimmer {
     }
 
     /** Cuts a queue up to the first batch that stays, and returns the bytes. */
-    private long advance(LogicalQueue queue, long[] oldest, Predicate<IndexItem> goes) throws IOException {
+    private long advance(LogicalQueue queue, Heads heads, Predicate<IndexItem> goes) throws IOException {
         long[] bytes = {0};
         index.scan(queue, start(queue), item -> {
-            boolean isNew = oldest[queue.number()] != item.timeMillis();
-            oldest[queue.number()] = item.timeMillis();
+            heads.millis[queue.number()] = item.timeMillis();
+            heads.endOffsets[queue.number()] = item.endOffset();
             if (!goes.test(item)) {
-                batchesLeft -= isNew ? 1 : 0;
+                batchesLeft--;
                 return false;
             }
             Cut cut = cuts.computeIfAbsent(queue, key -> new Cut(queue.start()));

@@ -69,6 +69,10 @@ public final class Dispatcher implements Closeable {
 
     private volatile @Nullable Leader leader;
     private volatile boolean failed;
+
+    /** After a fault: whether what is stored is still served. */
+    private volatile boolean reading;
+
     private long checkpointNanos;
 
     public Dispatcher(int shard, CommitLog log, Dispatch dispatch, Clock clock, BrokerMeters meters, Listener listener)
@@ -111,6 +115,11 @@ public final class Dispatcher implements Closeable {
 
     /** Null unless the broker leads and has dispatched all that came before. */
     public @Nullable Leader leader() {
+        return failed ? null : reader();
+    }
+
+    /** The leader, or after a fault what stands in for it, and answers nothing that needs an entry. */
+    public @Nullable Leader reader() {
         Leader current = leader;
         return current == null || current.leadership.isOver() ? null : current;
     }
@@ -125,13 +134,15 @@ public final class Dispatcher implements Closeable {
         loop.wake();
     }
 
-    /** Ends the current leadership and takes no other. What is committed is still dispatched. */
-    public void stopLeading() {
+    /** Ends the current leadership and takes no other. What is committed is still dispatched, and may be served. */
+    public void stopLeading(boolean serveReads) {
+        reading = serveReads;
         failed = true;
         Leader current = leader;
         if (current != null) {
             current.leadership.end();
         }
+        loop.wake();
     }
 
     private long cycle() throws IOException {
@@ -145,7 +156,7 @@ public final class Dispatcher implements Closeable {
             tasks.add(task);
         }
         long target = committed.get();
-        if (current.leadership.isOver() || failed) {
+        if (current.leadership.isOver() || (failed && !(reading && current.leadership.window() == 0))) {
             retire();
             return 0;
         }
@@ -166,6 +177,10 @@ public final class Dispatcher implements Closeable {
         long target = committed.get();
         dispatchTo(Math.min(target, dispatch.position() + STEP_BYTES));
         if (dispatch.position() < target) {
+            return 0;
+        }
+        if (reading) {
+            lead(Leadership.forReading(dispatch.position()));
             return 0;
         }
         if (leadership != null && offered.compareAndSet(leadership, null)) {
@@ -215,6 +230,9 @@ public final class Dispatcher implements Closeable {
 
     /** Returns the nanoseconds until the next checkpoint is due by its age. */
     private long checkpointIfOld() throws IOException {
+        if (failed) {
+            return Loop.UNTIL_WOKEN;
+        }
         if (dispatch.isBaseDue() && !dispatch.isWritingCheckpoint()) {
             checkpoint();
         }

@@ -36,6 +36,13 @@ public final class Leadership {
         committed = start;
     }
 
+    /** Stands at the end of what is committed, and never has room for an entry. */
+    public static Leadership forReading(long end) {
+        return new Leadership(0, 0, new EntryRef(end, 0, 0), (self, draft, previous) -> {
+            throw new IllegalStateException("an append with no room in the window");
+        });
+    }
+
     public long term() {
         return term;
     }

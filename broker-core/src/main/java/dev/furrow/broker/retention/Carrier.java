@@ -27,18 +27,32 @@ final class Carrier {
     /** The dispatcher takes from it while this thread waits. */
     private final Deque<Tenant> tenants = new ArrayDeque<>();
 
-    Carrier(Leader leader) {
+    private final boolean copies;
+    private long neededBytes;
+
+    private Carrier(Leader leader, boolean copies) {
         this.leader = leader;
+        this.copies = copies;
+    }
+
+    /** The exact bytes that {@link #carry} would write now. */
+    static long weigh(Leader leader, CommitLog log, Range<Long> stretch) throws IOException {
+        return new Carrier(leader, false).walk(log, stretch);
     }
 
     /** When it returns, the copies are committed and nothing in the stretch is needed. */
-    void carry(CommitLog log, Range<Long> stretch) throws IOException {
+    static long carry(Leader leader, CommitLog log, Range<Long> stretch) throws IOException {
+        return new Carrier(leader, true).walk(log, stretch);
+    }
+
+    private long walk(CommitLog log, Range<Long> stretch) throws IOException {
         log.walk(stretch.lowerEndpoint(), stretch.upperEndpoint(), entry -> {
             Tenant.forEach(entry, tenants::add);
             stepWhileMoreThan(TENANTS_PER_STEP);
             return true;
         });
         stepWhileMoreThan(0);
+        return neededBytes;
     }
 
     private void stepWhileMoreThan(int left) {
@@ -55,6 +69,7 @@ final class Carrier {
             Tenant tenant = tenants.remove();
             if (needs.isNeeded(tenant)) {
                 needed.add(tenant);
+                neededBytes += tenant.bytes();
                 if (tenant instanceof Tenant.Messages it) {
                     parcel.add(Parcel.Piece.whole(it.topicId(), it.queue(), it.item()));
                 } else if (tenant instanceof Tenant.Held it) {
@@ -62,7 +77,7 @@ final class Carrier {
                 }
             }
         }
-        if (needed.isEmpty()) {
+        if (needed.isEmpty() || !copies) {
             return completedFuture(needed);
         }
         return context.courier()

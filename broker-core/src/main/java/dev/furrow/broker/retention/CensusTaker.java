@@ -24,14 +24,14 @@ final class CensusTaker {
             Census.Extent.Builder extent = queues.computeIfAbsent(
                     new QueueName(it.topicId(), it.queue()),
                     name -> empty(name.topicId).setQueue(name.queue));
-            widen(extent, it.item().offset(), it.item().endOffset(), it.item().length());
+            widen(extent, it.item().offset(), it.item().endOffset(), it.bytes());
         } else if (tenant instanceof Tenant.Held it) {
             HeldNumbers ofTopic = held.computeIfAbsent(it.topicId(), id -> new HeldNumbers());
             ofTopic.numbers.addLong(it.item().offset());
-            ofTopic.bytes += it.item().length();
+            ofTopic.bytes += it.bytes();
         } else if (tenant instanceof Tenant.Lapsing it) {
             Census.Extent.Builder extent = lapsing.computeIfAbsent(it.topicId(), CensusTaker::empty);
-            widen(extent, it.timeMillis(), it.timeMillis() + 1, it.record().getSerializedSize());
+            widen(extent, it.timeMillis(), it.timeMillis() + 1, it.bytes());
         }
     }
 

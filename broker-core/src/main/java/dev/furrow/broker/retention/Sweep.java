@@ -38,8 +38,11 @@ final class Sweep {
     /** A round ends after carrying this much, so that trimming and freeing get their turn. */
     private static final long ROUND_BYTES = 64 << 20;
 
-    /** How much of a stretch was needed when that last shrank by a tenth. */
-    private record Sighting(long bytes, long nanos) {}
+    /** How long a stretch is left alone that has proved fuller than its census suggests. */
+    private static final long REWEIGH_NANOS = TimeUnit.MINUTES.toNanos(1);
+
+    /** How much of a stretch was needed when that last shrank by a tenth, and when it may be carried. */
+    private record Sighting(long bytes, long dueNanos) {}
 
     interface Censuses {
         Census of(Range<Long> stretch) throws IOException;
@@ -67,15 +70,18 @@ final class Sweep {
             Census census = censuses.of(stretch);
             long needed = leader.submit(duties -> completedFuture(new Needs(duties.context()).bytes(census)))
                     .join();
-            long length = stretch.upperEndpoint() - stretch.lowerEndpoint();
+            long limit =
+                    (stretch.upperEndpoint() - stretch.lowerEndpoint()) / (full ? FULL_CARRY_DIVISOR : CARRY_DIVISOR);
             if (needed > 0) {
-                if (needed >= length / (full ? FULL_CARRY_DIVISOR : CARRY_DIVISOR)
-                        || !isSteady(stretch, needed)
-                        || budget <= 0) {
+                if (needed >= limit || !isSteady(stretch, needed) || budget <= 0) {
                     continue;
                 }
-                new Carrier(leader).carry(log, stretch);
-                budget = full ? 0 : budget - needed;
+                if (Carrier.weigh(leader, log, stretch) >= limit) {
+                    thin.put(stretch, new Sighting(needed, clock.nanos() + REWEIGH_NANOS));
+                    continue;
+                }
+                long carried = Carrier.carry(leader, log, stretch);
+                budget = full ? 0 : budget - carried;
             }
             freed.addBounds(stretch.lowerEndpoint()).addBounds(stretch.upperEndpoint());
         }
@@ -94,8 +100,8 @@ final class Sweep {
     }
 
     private boolean isSteady(Range<Long> stretch, long needed) {
-        Sighting now = new Sighting(needed, clock.nanos());
+        Sighting now = new Sighting(needed, clock.nanos() + STEADY_NANOS);
         Sighting since = thin.merge(stretch, now, (old, latest) -> 10 * needed < 9 * old.bytes ? latest : old);
-        return now.nanos - since.nanos >= STEADY_NANOS;
+        return clock.nanos() - since.dueNanos >= 0;
     }
 }

@@ -13,9 +13,19 @@ import java.util.function.Consumer;
 
 /** A record that may keep its part of the log from being freed. Other control records live on in the base. */
 sealed interface Tenant {
-    record Messages(int topicId, int queue, IndexItem item) implements Tenant {}
+    record Messages(int topicId, int queue, IndexItem item) implements Tenant {
+        @Override
+        public int bytes() {
+            return item.length();
+        }
+    }
 
-    record Held(int topicId, int queue, IndexItem item, long dueMillis) implements Tenant {}
+    record Held(int topicId, int queue, IndexItem item, long dueMillis) implements Tenant {
+        @Override
+        public int bytes() {
+            return item.length();
+        }
+    }
 
     /**
      * Idempotency keys and the outcomes of holds, which are too many for a base and lapse with time.
@@ -23,7 +33,14 @@ sealed interface Tenant {
      * @param topicId 0 for an outcome
      * @param record has this one key or outcome
      */
-    record Lapsing(int topicId, long timeMillis, ControlRecord record) implements Tenant {}
+    record Lapsing(int topicId, long timeMillis, ControlRecord record) implements Tenant {
+        @Override
+        public int bytes() {
+            return record.getSerializedSize();
+        }
+    }
+
+    int bytes();
 
     /** Gives the tenants of an intact entry. */
     static void forEach(ByteBuffer entry, Consumer<Tenant> action) {

@@ -36,10 +36,6 @@ public final class CatalogEdits {
         };
     }
 
-    public static Decision<CatalogChanges> changesSince(CatalogStamp known) {
-        return (view, entry) -> view.catalog.changesSince(known);
-    }
-
     /** The shards that the routes name, those of earlier topics, and this one. */
     static NavigableSet<Integer> shards(View view, Collection<Integer> routed) {
         NavigableSet<Integer> shards = new TreeSet<>(routed);

@@ -60,6 +60,7 @@ public final class Produce implements Sequencer.Decision<ProduceResponse> {
     /** Set for an atomic write. */
     private @Nullable ProgressRecord acks;
 
+    private boolean acked;
     private long storedMessages;
     private long storedBytes;
 
@@ -90,6 +91,11 @@ public final class Produce implements Sequencer.Decision<ProduceResponse> {
             refusals.put(refusal.failure(), Refusal.newBuilder().setFailure(refusal.failure()));
         }
         return this;
+    }
+
+    /** Whether this request logged its acks. A repeat does not, whatever it is answered. */
+    public boolean hasAcked() {
+        return acked;
     }
 
     /** How many messages this request added. Zero for a repeat. */
@@ -127,6 +133,7 @@ public final class Produce implements Sequencer.Decision<ProduceResponse> {
         }
         if (acks != null && refusals.isEmpty() && acks.getMarksCount() > 0) {
             View.add(entry, ControlRecord.newBuilder().setProgress(acks));
+            acked = true;
         }
         refusals.values().forEach(response::addRefusals);
         SessionRecord record = SessionRecord.newBuilder()

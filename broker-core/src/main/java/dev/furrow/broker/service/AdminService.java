@@ -7,7 +7,6 @@ import dev.furrow.api.Names;
 import dev.furrow.api.Placement;
 import dev.furrow.broker.Member;
 import dev.furrow.broker.replica.Membership;
-import dev.furrow.broker.sequence.CatalogEdits;
 import dev.furrow.broker.sequence.GroupEdits;
 import dev.furrow.broker.sequence.Sequencer;
 import dev.furrow.broker.sequence.TopicEdits;
@@ -48,12 +47,14 @@ public final class AdminService extends AdminGrpc.AdminImplBase {
     private final int shard;
     private final Gate gate;
     private final UnaryCalls calls;
+    private final UnaryCalls reads;
     private final Supplier<Collection<Integer>> knownShards;
 
     public AdminService(int shard, Gate gate, Supplier<Collection<Integer>> knownShards) {
         this.shard = shard;
         this.gate = gate;
-        calls = new UnaryCalls(gate);
+        calls = new UnaryCalls(gate::leader);
+        reads = new UnaryCalls(gate::reader);
         this.knownShards = knownShards;
     }
 
@@ -89,7 +90,11 @@ public final class AdminService extends AdminGrpc.AdminImplBase {
 
     @Override
     public void getCatalog(CatalogStamp request, StreamObserver<CatalogChanges> response) {
-        onCatalog(request, response, () -> CatalogEdits.changesSince(request));
+        reads.onDispatcher(request, response, duties -> {
+            checkCatalogShard();
+            return CompletableFuture.completedFuture(
+                    duties.context().state().catalog().changesSince(request));
+        });
     }
 
     @Override
@@ -115,7 +120,7 @@ public final class AdminService extends AdminGrpc.AdminImplBase {
 
     @Override
     public void find(FindRequest request, StreamObserver<FindResponse> response) {
-        calls.onDispatcher(
+        reads.onDispatcher(
                 request, response, duties -> duties.leases().inspection().find(request));
     }
 
@@ -159,12 +164,16 @@ public final class AdminService extends AdminGrpc.AdminImplBase {
 
     private <R> void onCatalog(Message request, StreamObserver<R> response, Supplier<Sequencer.Decision<R>> decision) {
         calls.onSequencer(request, response, () -> {
-            if (shard != Placement.CATALOG_SHARD) {
-                throw new ApiException(
-                        ErrorCode.NOT_LEADER,
-                        "topics and groups are kept by the leader of " + Names.shard(Placement.CATALOG_SHARD));
-            }
+            checkCatalogShard();
             return decision.get();
         });
+    }
+
+    private void checkCatalogShard() {
+        if (shard != Placement.CATALOG_SHARD) {
+            throw new ApiException(
+                    ErrorCode.NOT_LEADER,
+                    "topics and groups are kept by the leader of " + Names.shard(Placement.CATALOG_SHARD));
+        }
     }
 }

@@ -47,10 +47,11 @@ public final class BrokerService implements BrokerGrpc.AsyncService {
 
     private final Gate gate;
     private final UnaryCalls calls;
-    /** Apart from the others, so that no number of waiting pulls and reads can keep a settlement out. */
+    /** Apart from the others, so that no number of waiting pulls can keep a settlement out. */
     private final UnaryCalls waitingCalls;
 
     private final UnaryCalls writes;
+    private final UnaryCalls reads;
 
     private final Budget unsentBudget = new Budget(UNSENT_BUDGET_BYTES);
     private final Clock clock;
@@ -60,9 +61,10 @@ public final class BrokerService implements BrokerGrpc.AsyncService {
 
     public BrokerService(Gate gate, Clock clock, BrokerMeters meters) {
         this.gate = gate;
-        calls = new UnaryCalls(gate);
-        waitingCalls = new UnaryCalls(gate);
-        writes = new UnaryCalls(gate);
+        calls = new UnaryCalls(gate::leader);
+        waitingCalls = new UnaryCalls(gate::leader);
+        writes = new UnaryCalls(gate::leader);
+        reads = new UnaryCalls(gate::reader);
         this.clock = clock;
         this.meters = meters;
     }
@@ -162,7 +164,7 @@ public final class BrokerService implements BrokerGrpc.AsyncService {
 
     @Override
     public void read(ReadRequest request, StreamObserver<ReadResponse> response) {
-        waitingCalls.open(request, response, call -> {
+        reads.open(request, response, call -> {
             SingleAnswer<ReadResponse> outlet = new SingleAnswer<>(
                     call,
                     unsentBudget,
@@ -174,7 +176,7 @@ public final class BrokerService implements BrokerGrpc.AsyncService {
 
     @Override
     public void getOffsets(OffsetsRequest request, StreamObserver<OffsetsResponse> response) {
-        calls.onDispatcher(
+        reads.onDispatcher(
                 request, response, duties -> completedFuture(duties.readers().offsets(request)));
     }
 

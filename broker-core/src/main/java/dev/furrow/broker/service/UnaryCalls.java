@@ -16,10 +16,10 @@ final class UnaryCalls {
     /** What an open call costs beyond its request. */
     private static final int CALL_BYTES = 2 << 10;
 
-    private final Gate gate;
+    private final Supplier<Leader> gate;
     private final Budget budget = new Budget(LIMIT_BYTES);
 
-    UnaryCalls(Gate gate) {
+    UnaryCalls(Supplier<Leader> gate) {
         this.gate = gate;
     }
 
@@ -28,7 +28,7 @@ final class UnaryCalls {
         long bytes = (long) request.getSerializedSize() + CALL_BYTES;
         OpenCall<R> call;
         try {
-            Leader leader = gate.leader();
+            Leader leader = gate.get();
             if (!budget.tryTake(bytes)) {
                 throw new ApiException(ErrorCode.OVERLOADED, "the broker has too many open calls");
             }

@@ -156,7 +156,7 @@ public final class ShardState {
         if (catalog.topic(trim.getTopicId()) != null) {
             LogicalQueue queue = queues().queue(trim.getTopicId(), trim.getQueue());
             long redriven = queue.hasCarried() ? firstUnsettled(trim.getTopicId(), trim.getQueue(), 0) : Long.MAX_VALUE;
-            queues().trim(queue, trim.getStart(), trim.getBytes(), Math.min(redriven, trim.getStart()));
+            queues().trim(queue, trim.getStart(), trim.getBytes(), Math.min(redriven, trim.getFirstUnacked()));
         }
     }
 
