@@ -1,5 +1,8 @@
 package dev.furrow.deploy;
 
+import dev.furrow.client.Reader;
+import dev.furrow.client.Furrow;
+import com.google.common.collect.ImmutableList;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -47,9 +50,9 @@ class StorageIT extends OneBroker {
         furrow("log salvage restored --force").succeeds();
 
         shell.furrow("start --data restored --port " + shell.port(30)).prints("Furrow is ready");
-        assertThat(furrow("read $T --json --server " + shell.address(30))
-                        .succeeds()
-                        .jsonLines())
-                .hasSize(1);
+        try (Furrow restored = Furrow.connect(shell.address(30));
+                Reader reader = restored.reader(topic).open()) {
+            assertThat(ImmutableList.copyOf(reader)).hasSize(1);
+        }
     }
 }

@@ -65,6 +65,28 @@ class OfflineToolsTest extends OnFolders {
     }
 
     @Test
+    void aSalvageThatDiesAfterItHasDeletedSegmentsStillKeepsTheirTopics() throws IOException {
+        send("orders", "kept", "the bad one");
+        send("orders", Collections.nCopies(6, FILLING).toArray(String[]::new));
+        furrow.admin().createTopic("later", 1);
+        stop();
+        flip(log, "the bad one");
+        try (Salvage salvage = Salvage.plan(broker)) {
+            Path obstacle = Files.createDirectory(
+                    StoredLog.segmentFile(log, salvage.report().cut()));
+            assertThatIOException().isThrownBy(salvage::apply);
+            Files.delete(obstacle);
+        }
+        assertThat(StoredLog.segmentsIn(log)).hasSize(1);
+
+        salvage();
+
+        start("live", 1);
+        assertThat(read("orders")).containsExactly("kept");
+        assertThat(read("later")).isEmpty();
+    }
+
+    @Test
     void damageBeforeTheBaseCostsOnlyTheStartOfItsQueue() throws IOException {
         furrow.admin().createTopic("other", 1);
         send("orders", "a", "b", "precious", "d" + FILLING, "e" + FILLING);

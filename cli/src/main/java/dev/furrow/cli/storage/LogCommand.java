@@ -110,8 +110,8 @@ public final class LogCommand {
         }
         Connection.silenceLibraries();
         Detachment.detach(folder);
-        Terminal.note(
-                "Detached. Start the broker, and add the others on empty folders with 'furrow cluster add-broker'.");
+        Terminal.note("Detached. Every entry of its log now counts, even the last ones that no majority had confirmed."
+                + " Start the broker, and add the others on empty folders with 'furrow cluster add-broker'.");
     }
 
     private static void print(Verification.Report report, boolean asJson) throws IOException {

@@ -1,5 +1,6 @@
 package dev.furrow.node.inspect;
 
+import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.collect.ImmutableRangeSet;
@@ -71,11 +72,12 @@ public final class Salvage implements Closeable {
             long progressRecords) {}
 
     private static final DateTimeFormatter SIDE_NAME = DateTimeFormatter.ofPattern(
-                    "'salvaged-'uuuuMMdd-HHmmss", Locale.ROOT)
+                    "'salvaged-'uuuuMMdd-HHmmss.SSS", Locale.ROOT)
             .withZone(ZoneOffset.UTC);
 
     private final OfflineLog log;
     private final Closer locks;
+    private final Path staged;
     private final @Nullable Base base;
     private final BaseState state;
     private final Records records;
@@ -98,10 +100,12 @@ public final class Salvage implements Closeable {
             throw new IOException(log.folder
                     + (log.isBackup
                             ? " is a backup, which cannot be salvaged: back up into a new folder"
-                            : " is of a replicated shard: start the broker, and the others repair it"));
+                            : " is of a replicated shard: start the broker, and the others repair it."
+                                    + " If they cannot, see 'furrow log detach'"));
         }
         // A disk that is not mounted must not pass for lost segments.
         ExtraFolders.claim(Disk.LOCAL, log.folder, ExtraFolders.of(log.folder), locks);
+        staged = log.folder.resolve("repairs");
         base = log.stored.base();
         baseEnd = base == null ? 0 : base.entry().end();
         state = new BaseState(base);
@@ -126,7 +130,7 @@ public final class Salvage implements Closeable {
     private void checkPossible() throws IOException {
         List<Finding> fatal = Verification.checkSmallFiles(log);
         Path baseFile = StoredLog.baseFile(log.folder);
-        if (base == null && (ledger.hasFreed() || Files.exists(baseFile)) && cutting) {
+        if (base == null && (ledger.hasFreed() || Files.exists(baseFile)) && cutting && !isResumed()) {
             fatal.add(new Finding(baseFile, null, "nothing else stands in for what has been freed"));
         }
         for (Damage found : damage) {
@@ -157,13 +161,18 @@ public final class Salvage implements Closeable {
     }
 
     /**
-     * Gives up what {@link #report} says, and returns the folder that keeps it. The base changes last, so a salvage that
-     * dies leaves its work for the next one to find.
+     * Gives up what {@link #report} says, and returns the folder that keeps it. The repairs are durable before anything
+     * is deleted, and the base changes last, so a salvage that dies leaves its work for the next one to find.
      */
     public Path apply() throws IOException {
-        EntryRef kept = base != null && last.end() < baseEnd ? base.entry() : last;
+        EntryRef kept = kept();
         List<Path> cutOff = log.stored.segmentsFrom(kept.end());
         Path side = setAside(cutOff);
+        if (!isResumed()) {
+            stage();
+        }
+        ByteBuffer repairs = ByteBuffer.wrap(Files.readAllBytes(staged));
+        EntryRef first = Entry.ref(repairs);
         Path cache = log.folder.resolveSibling("state");
         if (log.folder.endsWith("log") && Files.exists(cache)) {
             for (Path entry : MoreFiles.listFiles(cache)) {
@@ -175,18 +184,35 @@ public final class Salvage implements Closeable {
             Files.delete(segment);
             SealedFile.syncFolder(segment.resolveSibling(""));
         }
-        // The empty entry is for a base that has lost its own.
+        // The old mark could name a position within the repairs, which would then count as damage.
+        StoredLog.mark(log.folder, Entry.ref(repairs.slice(first.length(), repairs.limit() - first.length())));
+        Files.move(staged, StoredLog.segmentFile(log.folder, kept.end()), ATOMIC_MOVE);
+        SealedFile.syncFolder(log.folder);
+        replaceBase(first);
+        return side;
+    }
+
+    private EntryRef kept() {
+        return base != null && last.end() < baseEnd ? base.entry() : last;
+    }
+
+    /** Whether a salvage died at this same cut. Its repairs have definitions that may be in no segment any more. */
+    private boolean isResumed() throws IOException {
+        return Files.exists(staged) && Entry.follows(ByteBuffer.wrap(Files.readAllBytes(staged)), kept());
+    }
+
+    /** Writes the segment that will follow the cut: an empty entry, for a base that has lost its own, and the repairs. */
+    private void stage() throws IOException {
         EntryDraft empty = new EntryDraft(term, timeMillis);
         EntryDraft repairs = new EntryDraft(term, timeMillis);
         ledger.repairs().forEach(record -> repairs.addControl(record.toByteArray()));
         ByteBuffer segment = ByteBuffer.allocate(empty.length() + repairs.length());
-        EntryRef first = empty.writeTo(segment, kept);
-        EntryRef second = repairs.writeTo(segment.position(empty.length()), first);
-        sync(Files.write(StoredLog.segmentFile(log.folder, kept.end()), segment.array()));
+        EntryRef first = empty.writeTo(segment, kept());
+        repairs.writeTo(segment.position(empty.length()), first);
+        Path draft = Files.write(SealedFile.temporary(staged), segment.array());
+        sync(draft);
+        Files.move(draft, staged, ATOMIC_MOVE);
         SealedFile.syncFolder(log.folder);
-        StoredLog.mark(log.folder, second);
-        replaceBase(first);
-        return side;
     }
 
     private void replaceBase(EntryRef spare) throws IOException {
