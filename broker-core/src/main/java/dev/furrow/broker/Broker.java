@@ -1,6 +1,9 @@
 package dev.furrow.broker;
 
-import com.google.common.base.Throwables;
+import static dev.furrow.broker.Faults.describe;
+import static dev.furrow.broker.Faults.isOfCache;
+import static dev.furrow.broker.Faults.isOutOfSpace;
+
 import dev.furrow.broker.dispatch.Leader;
 import dev.furrow.broker.metrics.BrokerMeters;
 import dev.furrow.broker.raft.RaftSettings;
@@ -25,7 +28,6 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
-import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -41,7 +43,8 @@ import org.slf4j.LoggerFactory;
  *
  * <pre>
  * fault                      what follows
- * damage, with replicas      a {@link Repair}
+ * damage of the cache        the parts are opened again, which rebuilds it
+ * damage, with replicas      a {@link Repair}, put off while the others need this broker, if its parts can open
  * no space left              the parts are opened again after a pause, until there is some
  * any other                  the broker stays up to show the cause; alone and undamaged, also to serve reads
  * </pre>
@@ -60,7 +63,7 @@ public final class Broker implements AutoCloseable {
     private final Wires wires = new Wires();
     private final Watchdog watchdog = new Watchdog();
     private final Loop supervisor = new Loop("furrow-supervisor", this::supervise, this::fail);
-    private final Loop ticker = new Loop("furrow-watchdog", this::tickIfDue, this::fail);
+    private final Loop ticker = new Loop("furrow-watchdog", () -> watchdog.whenDue(this::tick), this::fail);
     private final CompletableFuture<String> fault = new CompletableFuture<>();
     private final AtomicBoolean closed = new AtomicBoolean();
 
@@ -77,9 +80,10 @@ public final class Broker implements AutoCloseable {
     /** Since a repair, the parts have not opened. Damage that is found now would outlast another. */
     private boolean emptied;
 
-    private long reopenNanos = System.nanoTime();
+    /** What was found while the parts were open, and awaits its repair. */
+    private @Nullable Throwable damage;
 
-    private long tickNanos = System.nanoTime() + Watchdog.TICK.toNanos();
+    private long reopenNanos = System.nanoTime();
 
     /** A fault that the broker may yet get over. */
     private volatile String setback = "";
@@ -168,15 +172,6 @@ public final class Broker implements AutoCloseable {
         tellTrouble();
     }
 
-    private long tickIfDue() {
-        long now = System.nanoTime();
-        if (now - tickNanos >= 0) {
-            tickNanos = now + Watchdog.TICK.toNanos();
-            tick();
-        }
-        return tickNanos - now;
-    }
-
     /** Lets a test hurry the watchdog. */
     void tick() {
         watchdog.tick();
@@ -202,10 +197,14 @@ public final class Broker implements AutoCloseable {
 
     private long step() throws IOException {
         if (repair != null) {
-            if (!repair.attempt()) {
+            if (repair.attempt()) {
+                emptied = true;
+                damage = null;
+            } else if (damage != null && repair.lacksLeader()) {
+                LOG.warn("{} puts off its repair, since the other brokers have no leader without it", config.name());
+            } else {
                 return REPAIR_POLL_NANOS;
             }
-            emptied = true;
             reopenWanted = true;
         }
         long pause = reopenNanos - System.nanoTime();
@@ -217,6 +216,10 @@ public final class Broker implements AutoCloseable {
             open();
         }
         Parts current = parts;
+        if (current != null && damage != null) {
+            current.shunLeadership();
+            return current.isDispensable() && startRepair(damage) ? 0 : REPAIR_POLL_NANOS;
+        }
         boolean discarding = current != null && current.canSpareOldData() && Repair.discardOne(config, folder.path());
         return discarding || repair != null ? 0 : TIDY_NANOS;
     }
@@ -226,6 +229,9 @@ public final class Broker implements AutoCloseable {
             LOG.warn("{} waits for room: {}", config.name(), describe(cause));
             setBack(describe(cause));
             reopenNanos = System.nanoTime() + ROOM_PAUSE_NANOS;
+            reopenWanted = true;
+        } else if (isOfCache(cause)) {
+            LOG.warn("{} opens its log again: {}", config.name(), describe(cause));
             reopenWanted = true;
         } else if (!startRepair(cause)) {
             fail(cause);
@@ -238,10 +244,12 @@ public final class Broker implements AutoCloseable {
         try {
             opened = Parts.open(setup, growthWanted, wires);
         } catch (IOException e) {
-            if (startRepair(e)) {
-                return;
+            if (isOfCache(e)) {
+                open();
+            } else if (!startRepair(e)) {
+                throw e;
             }
-            throw e;
+            return;
         }
         parts = opened;
         emptied = false;
@@ -252,7 +260,7 @@ public final class Broker implements AutoCloseable {
     }
 
     private boolean startRepair(Throwable cause) throws IOException {
-Repair started = DamageException.isCauseOf(cause) && !emptied
+        Repair started = DamageException.isCauseOf(cause) && !emptied
                 ? Repair.of(config, folder.path(), () -> config.peerAddress(address))
                 : null;
         if (started == null) {
@@ -260,6 +268,7 @@ Repair started = DamageException.isCauseOf(cause) && !emptied
         }
         LOG.error("{} has stopped serving, and will be repaired from its replicas: {}", config.name(), describe(cause));
         setBack(describe(cause) + "; it is repaired once a majority of the other brokers has a leader");
+        damage = parts == null ? null : cause;
         shut();
         repair = started;
         serve(List.of(started.service(), new NoRoutes(wires).bindService()));
@@ -302,16 +311,6 @@ Repair started = DamageException.isCauseOf(cause) && !emptied
             }
             tellTrouble();
         }
-    }
-
-    private static String describe(Throwable cause) {
-        Throwable root = Throwables.getRootCause(cause);
-        return root instanceof IOException && root.getMessage() != null ? root.getMessage() : root.toString();
-    }
-
-    /** Java gives the system's error no code. */
-    private static boolean isOutOfSpace(Throwable cause) {
-        return describe(cause).toLowerCase(Locale.ROOT).matches("(?s).*(no space (is )?left|quota exceeded).*");
     }
 
     /** Has another broker lead, if this one does, and stops. */

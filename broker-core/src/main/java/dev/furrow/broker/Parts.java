@@ -71,6 +71,8 @@ final class Parts implements Closeable {
     /** By a fault, or because they are being closed. */
     private final AtomicBoolean stopped = new AtomicBoolean();
 
+    private final AtomicBoolean shunned = new AtomicBoolean();
+
     private Parts(Setup setup, boolean grow, Owner owner, Closer closer) throws IOException {
         this.owner = owner;
         this.closer = closer;
@@ -169,6 +171,17 @@ final class Parts implements Closeable {
         return replication.place().caughtUp() || log.isFull();
     }
 
+    boolean isDispensable() {
+        return replication.isDispensable();
+    }
+
+    /** Hands over if this broker leads, but only once, since the next leader may want to do the same. */
+    void shunLeadership() {
+        if (leader() != null && !shunned.getAndSet(true)) {
+            var unused = membership.handOver();
+        }
+    }
+
     BrokerStatus.Builder status() {
         long dispatched = dispatcher.dispatchPosition();
         return BrokerStatus.newBuilder()
@@ -252,6 +265,11 @@ final class Parts implements Closeable {
         @Override
         public CompletableFuture<?> release(long position) {
             return replication.release(position);
+        }
+
+        @Override
+        public boolean secure(long position) throws IOException {
+            return replication.secure(position);
         }
 
         @Override

@@ -21,6 +21,18 @@ final class Watchdog {
 
     private volatile String stall = "";
 
+    private long dueNanos = System.nanoTime() + TICK.toNanos();
+
+    /** For one thread: runs {@code tick} if it is time, and returns the nanoseconds until the next. */
+    long whenDue(Runnable tick) {
+        long now = System.nanoTime();
+        if (now - dueNanos >= 0) {
+            dueNanos = now + TICK.toNanos();
+            tick.run();
+        }
+        return dueNanos - now;
+    }
+
     synchronized void tick() {
         List<Loop> running = Loop.running();
         unanswered.keySet().retainAll(running);

@@ -153,6 +153,74 @@ class RepairTest {
 
     @Test
     @SideBySide
+    void aDamagedBrokerPutsOffItsRepairWhileTheShardNeedsItsVote() throws IOException {
+        start(FlushMode.SYNC);
+        shard.makeLeader(0);
+        int topic = shard.client(0).createTopic("orders", 1);
+        shard.client(0).send(topic, "precious");
+        shard.client(0).send(topic, "later");
+        shard.awaitLevel();
+        long id = shard.diskId(0);
+        shard.stop(0, 2);
+        Path segment = shard.logFolder(0).resolve(FIRST_SEGMENT);
+        flip(segment, Files.readString(segment, ISO_8859_1).indexOf("precious"));
+        shard.start(0);
+        shard.awaitVoting();
+        shard.makeLeader(0);
+
+        assertThatExceptionOfType(StatusRuntimeException.class)
+                .isThrownBy(() -> shard.client(0).readAll(topic));
+
+        TestShard.patiently()
+                .ignoreExceptions()
+                .until(() -> shard.client(1).readAll(topic).size() == 2);
+        assertThat(shard.diskId(0)).isEqualTo(id);
+        shard.start(2);
+        awaitNewDisk(0, id);
+    }
+
+    @Test
+    @SideBySide
+    void aLeaderLearnsOfDamageThatAFollowerRefuses() throws IOException {
+        start(FlushMode.SYNC);
+        shard.makeLeader(0);
+        long id = shard.diskId(0);
+        int topic = shard.client(0).createTopic("orders", 1);
+        shard.stop(2);
+        shard.client(0).send(topic, "precious");
+        Path segment = shard.logFolder(0).resolve(FIRST_SEGMENT);
+        flip(segment, Files.readString(segment, ISO_8859_1).indexOf("precious"));
+
+        shard.start(2);
+
+        awaitNewDisk(0, id);
+        assertThat(shard.client(shard.leader()).readAll(topic)).containsExactly("precious");
+    }
+
+    @Test
+    @SideBySide
+    void aRaftSegmentThatWasCutButNotRenamedLeavesNoGap() throws IOException {
+        start(FlushMode.SYNC);
+        long id = shard.diskId(0);
+        shard.stop(0);
+        Path open = shard.raftSegments(0).stream()
+                .filter(file -> file.toString().contains("log_inprogress_"))
+                .findAny()
+                .orElseThrow();
+        Files.move(open, open.resolveSibling(open.getFileName().toString().replace("inprogress_", "") + "-1000"));
+
+        for (String topic : List.of("first", "second")) {
+            shard.start(0);
+            shard.client(shard.leader()).createTopic(topic, 1);
+            shard.awaitLevel();
+            shard.stop(0);
+        }
+
+        assertThat(shard.diskId(0)).isEqualTo(id);
+    }
+
+    @Test
+    @SideBySide
     void aWipedReplicaWaitsWhileAnotherIsDownAndTheShardNeverShrinks() throws IOException {
         start(FlushMode.SYNC);
         try (ShardLoad load = new ShardLoad(shard)) {

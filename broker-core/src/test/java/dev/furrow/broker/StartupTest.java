@@ -2,6 +2,7 @@ package dev.furrow.broker;
 
 import static dev.furrow.broker.TestClient.assertFails;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatException;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import dev.furrow.v1.ErrorCode;
@@ -11,8 +12,11 @@ import java.io.RandomAccessFile;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.rocksdb.RocksDB;
+import org.rocksdb.RocksDBException;
 
 class StartupTest extends OneBrokerTest {
     @Test
@@ -37,6 +41,21 @@ class StartupTest extends OneBrokerTest {
         assertThatIOException()
                 .isThrownBy(() -> start("broker-2", folder, 0, clock))
                 .withMessageContaining("belongs to broker-1");
+    }
+
+    @Test
+    void aCacheThatTurnsOutDamagedIsRebuiltWithoutARestart() throws IOException, RocksDBException {
+        client.send(topic, "a");
+        stop();
+        try (RocksDB cache = RocksDB.open(folder.resolve("state/rocksdb").toString())) {
+            cache.deleteRange(new byte[] {1}, new byte[] {2}); // The index's pages.
+        }
+        start();
+
+        assertThatException().isThrownBy(() -> client.readAll(topic));
+
+        TestShard.patiently().ignoreExceptions().until(() -> client.readAll(topic), List.of("a")::equals);
+        assertThat(broker.fault()).isNotDone();
     }
 
     @Test

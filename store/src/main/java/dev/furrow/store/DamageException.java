@@ -5,7 +5,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 
 /** Stored bytes are not what was written. The message names the place. */
-public final class DamageException extends IOException {
+public sealed class DamageException extends IOException permits CacheDamageException {
     private static final long serialVersionUID = 1;
 
     public DamageException(Path file, String what) {

@@ -51,6 +51,9 @@ public final class Dispatcher implements Closeable {
 
         /** As {@link Replication#release}. */
         CompletableFuture<?> release(long position);
+
+        /** As {@link Replication#secure}. */
+        boolean secure(long position) throws IOException;
     }
 
     private final int shard;
@@ -64,7 +67,7 @@ public final class Dispatcher implements Closeable {
     private final Replay replay;
     private final Janitor janitor;
     private final CommitLog log;
-    private final AtomicLong committed;
+    private final AtomicLong committed = new AtomicLong();
     private final AtomicReference<@Nullable Leadership> offered = new AtomicReference<>();
 
     private volatile @Nullable Leader leader;
@@ -87,7 +90,6 @@ public final class Dispatcher implements Closeable {
         this.log = log;
         replay = new Replay(state, () -> leader, listener::onChange);
         janitor = new Janitor(log, dispatch, clock, new JanitorHost(), listener::onFault);
-        committed = new AtomicLong(dispatch.position());
         checkpointNanos = clock.nanos();
         loop = new Loop("furrow-dispatcher", this::cycle, fault -> {
             failed = true;
@@ -110,7 +112,7 @@ public final class Dispatcher implements Closeable {
     }
 
     public long commitPosition() {
-        return committed.get();
+        return Math.max(committed.get(), dispatch.position());
     }
 
     /** Null unless the broker leads and has dispatched all that came before. */
@@ -233,7 +235,8 @@ public final class Dispatcher implements Closeable {
         if (failed) {
             return Loop.UNTIL_WOKEN;
         }
-        if (dispatch.isBaseDue() && !dispatch.isWritingCheckpoint()) {
+        // After a restart, dispatch may be ahead of what replication knows to be committed.
+        if (dispatch.isBaseDue() && !dispatch.isWritingCheckpoint() && committed.get() >= dispatch.position()) {
             checkpoint();
         }
         // A full disk is written to only in order to free it.
@@ -249,7 +252,7 @@ public final class Dispatcher implements Closeable {
 
     private void checkpoint() throws IOException {
         boolean isBase = dispatch.isBaseDue();
-        var unused = dispatch.checkpoint(state.snapshot()).whenComplete((written, failure) -> {
+        var unused = dispatch.checkpoint(state.snapshot(), listener::secure).whenComplete((written, failure) -> {
             if (failure != null) {
                 listener.onFault(failure);
             } else if (isBase) {

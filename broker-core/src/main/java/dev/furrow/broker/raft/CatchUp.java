@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.Iterators;
 import dev.furrow.api.ApiException;
 import dev.furrow.broker.copy.Copy;
+import dev.furrow.broker.copy.Refs;
 import dev.furrow.broker.copy.Source;
 import dev.furrow.broker.v1.Goal;
 import dev.furrow.broker.v1.Match;
@@ -80,7 +81,9 @@ final class CatchUp implements AutoCloseable {
                 return null;
             }
             EntryRef known = log.baseEntry().end() > applied.entry().end() ? log.baseEntry() : applied.entry();
-            if (offer.getMatch() != Match.SAME && source.describe(known).getMatch() == Match.DIFFERENT) {
+            // The goal was committed later than what is applied here, so it cannot end sooner.
+            if (Refs.goal(offer).end() < applied.entry().end()
+                    || (offer.getMatch() != Match.SAME && source.describe(known).getMatch() == Match.DIFFERENT)) {
                 throw new DamageException(folder, "the leader has another entry at position " + known.position());
             }
             return new Plan(leader, offer.getMatch() == Match.SAME ? last : known, applied, offer);
@@ -93,7 +96,7 @@ final class CatchUp implements AutoCloseable {
     /** Makes the goal the snapshot, unless every peer fails. Ratis and dispatch must be stopped. */
     void run(Plan plan) throws IOException {
         LOG.info("Fetching the log from {}, after position {}", plan.leader, plan.after.end());
-        Graft graft = new Graft(log, flusher, plan);
+        Graft graft = new Graft(log, flusher, plan, folder);
         Copy copy = new Copy(graft, plan.after);
         Offer reached;
         try {

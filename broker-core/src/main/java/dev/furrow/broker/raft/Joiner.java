@@ -70,6 +70,9 @@ final class Joiner implements AutoCloseable {
     private final Loop loop;
     private final Leave leave = new Leave();
 
+    /** Only a forecast, since this broker still votes when it is asked. */
+    private final Leave outlook = new Leave();
+
     private boolean started;
     /** The leader's applied index when it last counted this broker as a voter. */
     private long catchUpIndex = Long.MAX_VALUE;
@@ -79,6 +82,7 @@ final class Joiner implements AutoCloseable {
     private boolean toldOutside;
     private volatile long hurriedNanos = System.nanoTime();
     private volatile boolean caughtUp;
+    private volatile boolean dispensable;
     private volatile boolean forgetful;
     /** It neither votes nor takes entries. */
     private volatile boolean muted;
@@ -111,6 +115,10 @@ final class Joiner implements AutoCloseable {
 
     boolean isCaughtUp() {
         return caughtUp && host.node() != null;
+    }
+
+    boolean isDispensable() {
+        return dispensable;
     }
 
     boolean isForgetful() {
@@ -227,6 +235,7 @@ final class Joiner implements AutoCloseable {
             getOverPowerCut(node, census);
             return;
         }
+        dispensable = outlook.isGranted(census);
         Presence leader = census.leader().orElse(null);
         if (leader != null && leader.getTerm() >= census.self().getTerm()) {
             measureAgainst(leader, node);
@@ -274,7 +283,7 @@ final class Joiner implements AutoCloseable {
             }
             LOG.info("The other brokers have all that was confirmed, so this one rejoins under a new disk id");
             identity.renew();
-            boot.begin(settings.flush());
+            boot.clear(); // Where boots have no name, any mark would show another power cut.
             host.onReopen();
             return;
         }

@@ -7,11 +7,13 @@ import dev.furrow.broker.v1.RaftPoint;
 import dev.furrow.broker.v1.Reached;
 import dev.furrow.store.DamageException;
 import dev.furrow.store.log.CommitLog;
+import dev.furrow.store.log.Entry;
 import dev.furrow.store.log.EntryRef;
 import dev.furrow.store.log.FreedException;
 import dev.furrow.store.log.Segment;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
 import java.nio.channels.SocketChannel;
 import java.util.ArrayList;
@@ -59,6 +61,9 @@ final class LaneAppender extends LogAppenderBase {
     private final Semaphore wakes = new Semaphore(0);
 
     private volatile long lastCallId;
+
+    /** Entries before this index were under way when a lane broke, perhaps because the follower found one damaged. */
+    private long suspectEnd;
 
     LaneAppender(RaftServer.Division server, LeaderState state, FollowerInfo follower, LaneRpc.Source source) {
         super(server, state, follower);
@@ -183,6 +188,7 @@ final class LaneAppender extends LogAppenderBase {
                 lane.close();
                 Map.Entry<Long, Long> oldest = unconfirmed.firstEntry();
                 if (oldest != null) {
+                    suspectEnd = Math.max(suspectEnd, getFollower().getNextIndex());
                     getFollower().setNextIndex(oldest.getValue());
                 }
             }
@@ -268,7 +274,12 @@ final class LaneAppender extends LogAppenderBase {
             try {
                 Segment segment = log.pin(target.position());
                 pinned.add(segment);
-                data.add(new Lane.Stored(log.entry(target, segment), segment.file(), segment.index(target.position())));
+                ByteBuffer bytes = log.entry(target, segment);
+                if (entry.getIndex() < suspectEnd && !Entry.isIntact(bytes, target)) {
+                    throw new DamageException(
+                            segment.file(), "the entry at position " + target.position() + " fails its check");
+                }
+                data.add(new Lane.Stored(bytes, segment.file(), segment.index(target.position())));
                 return true;
             } catch (FreedException | DamageException e) {
                 if (log.freed().contains(target.position())) {

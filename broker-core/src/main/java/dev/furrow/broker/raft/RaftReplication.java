@@ -12,6 +12,7 @@ import dev.furrow.broker.v1.Goal;
 import dev.furrow.broker.v1.HelloRequest;
 import dev.furrow.broker.v1.Identity;
 import dev.furrow.rpc.Address;
+import dev.furrow.store.FlushMode;
 import dev.furrow.store.Loop;
 import dev.furrow.store.log.CommitLog;
 import dev.furrow.store.log.Flusher;
@@ -135,6 +136,17 @@ public final class RaftReplication implements Replication, Membership {
     @Override
     public Goal goal() {
         return Goal.newBuilder().setPoint(applied().toProto()).build();
+    }
+
+    @Override
+    public boolean secure(long position) throws IOException {
+        RaftedLog current = rafted;
+        return settings.flush() == FlushMode.SYNC || (current != null && current.snapshotPast(position));
+    }
+
+    @Override
+    public boolean isDispensable() {
+        return joiner.isDispensable();
     }
 
     @Override

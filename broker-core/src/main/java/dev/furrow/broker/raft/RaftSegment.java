@@ -22,7 +22,8 @@ import org.apache.ratis.thirdparty.com.google.protobuf.CodedOutputStream;
  * One file of Ratis's log: a header, then {@code | varint length | entry | checksum:4 |} for each entry, then zeros.
  * This is all that Furrow knows of that format.
  *
- * @param torn whether a power cut left part of a write after the last entry
+ * @param torn whether a power cut left part of a write after the last entry, or Ratis died between cutting the
+ *     file and renaming it
  */
 record RaftSegment(Path file, List<LogEntryProto> entries, boolean torn) {
     private static final String OPEN_PREFIX = "log_inprogress_";
@@ -46,6 +47,8 @@ record RaftSegment(Path file, List<LogEntryProto> entries, boolean torn) {
 
     private static RaftSegment read(LogSegmentPath path) throws IOException {
         Path file = path.getPath();
+        String name = String.valueOf(file.getFileName());
+        boolean open = name.startsWith(OPEN_PREFIX);
         List<LogEntryProto> entries = new ArrayList<>();
         try {
             LogSegment.readSegmentFile(
@@ -55,10 +58,13 @@ record RaftSegment(Path file, List<LogEntryProto> entries, boolean torn) {
                     CorruptionPolicy.EXCEPTION,
                     null,
                     entries::add);
-            return new RaftSegment(file, entries, false);
+            boolean whole = open
+                    || entries.isEmpty()
+                    || name.endsWith("-" + entries.get(entries.size() - 1).getIndex());
+            return new RaftSegment(file, entries, !whole);
         } catch (IOException | IllegalStateException e) {
             RaftSegment segment = new RaftSegment(file, entries, true);
-            if (!String.valueOf(file.getFileName()).startsWith(OPEN_PREFIX) || !segment.meetsUnwrittenSector()) {
+            if (!open || !segment.meetsUnwrittenSector()) {
                 throw new DamageException(file, String.valueOf(e.getMessage()));
             }
             return segment;

@@ -19,6 +19,7 @@ import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -31,6 +32,10 @@ import org.slf4j.LoggerFactory;
 public final class Repair implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Repair.class);
     private static final String ASIDE = "damaged";
+
+    /** Time for a few elections. */
+    private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(3);
+
     private static final String DATA_FILES = "{*.log,base,flushed}";
 
     private final BrokerConfig config;
@@ -39,6 +44,7 @@ public final class Repair implements AutoCloseable {
     private final Peers peers;
     private final PeerService service;
     private final Leave leave = new Leave();
+    private long ledNanos = System.nanoTime();
 
     private Repair(BrokerConfig config, Path logFolder, Identity identity, Supplier<Address> ownAddress) {
         this.config = config;
@@ -83,6 +89,9 @@ public final class Repair implements AutoCloseable {
     /** Asks the others once. If they give leave, it sets the data aside and returns true. */
     public boolean attempt() throws IOException {
         Census census = new Census(self, peers.greet(peers.addresses().keySet()));
+        if (census.others().stream().anyMatch(Presence::getLeading)) {
+            ledNanos = System.nanoTime();
+        }
         if (!leave.isGranted(census)) {
             return false;
         }
@@ -105,6 +114,11 @@ public final class Repair implements AutoCloseable {
         }
         RaftFolder.format(raft, Point.START);
         return true;
+    }
+
+    /** Whether the others have been without a leader for so long that they may need this broker's vote. */
+    public boolean lacksLeader() {
+        return System.nanoTime() - ledNanos > PATIENCE_NANOS;
     }
 
     /** Deletes one of the files that were set aside, since all of them may take minutes. False if none is left. */

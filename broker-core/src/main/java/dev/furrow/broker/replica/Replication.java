@@ -50,6 +50,12 @@ public interface Replication extends Goals, Closeable {
     /** Completes once replication needs no entry before {@code position}, which is committed. */
     CompletableFuture<Void> release(long position);
 
+    /** Has a power cut leave the log committed up to {@code position}, as a base there needs. False if it cannot now. */
+    boolean secure(long position) throws IOException;
+
+    /** Whether a majority was lately sound and level without this broker. */
+    boolean isDispensable();
+
     /** On the leader: whether this broker, or so many that no majority has room, is down to its reserve. Cheap. */
     boolean isFull();
 

@@ -53,6 +53,16 @@ public final class Standalone implements Replication {
     }
 
     @Override
+    public boolean secure(long position) {
+        return true;
+    }
+
+    @Override
+    public boolean isDispensable() {
+        return false;
+    }
+
+    @Override
     public CompletableFuture<Void> release(long position) {
         return CompletableFuture.completedFuture(null);
     }

@@ -148,6 +148,24 @@ class CatchUpTest {
         assertSame(log);
     }
 
+    @ParameterizedTest
+    @CsvSource({"3,30,30", "20,10,10", "3,30,5"})
+    void appliedEntriesThatTheShardLostAreDamage(int lost, int entryCount, int firstFreed) throws IOException {
+        write(entryCount, 3000);
+        CommitLog log = follow("follower", SMALL, 3);
+        for (int i = 0; i < lost; i++) {
+            log.append(draft(3000, 7));
+        }
+        if (firstFreed < entryCount) {
+            free(firstFreed, 20);
+        }
+        Point applied = new Point(7, 5, log.last(), Point.START.configuration());
+
+        assertThatThrownBy(() -> catchUp(log, folder.resolve("follower"), applied))
+                .isInstanceOf(DamageException.class);
+        assertThat(log.last()).isEqualTo(applied.entry());
+    }
+
     @Test
     void aCopyReachesItsGoalThoughTheSourceFreesAllOfItMeanwhile() throws IOException {
         write(40, 500_000);
@@ -217,10 +235,14 @@ class CatchUpTest {
     }
 
     private void catchUp(CommitLog log, Path raftFolder, int applied) throws IOException {
-        point(applied).saveAsSnapshot(raftFolder);
+        catchUp(log, raftFolder, point(applied));
+    }
+
+    private void catchUp(CommitLog log, Path raftFolder, Point applied) throws IOException {
+        applied.saveAsSnapshot(raftFolder);
         try (Flusher flusher = new Flusher(log, position -> {}, fault -> {});
                 CatchUp catchUp = new CatchUp(Map.of("leader", address), log, flusher, raftFolder)) {
-            catchUp.run(catchUp.plan("leader", point(applied)));
+            catchUp.run(catchUp.plan("leader", applied));
         }
     }
 

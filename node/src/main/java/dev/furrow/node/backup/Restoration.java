@@ -128,6 +128,11 @@ final class Restoration {
             }
 
             @Override
+            public boolean secure(long position) {
+                return true;
+            }
+
+            @Override
             public CompletableFuture<?> release(long position) {
                 return completedFuture(null);
             }

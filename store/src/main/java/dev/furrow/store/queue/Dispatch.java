@@ -54,6 +54,11 @@ public final class Dispatch implements Closeable {
         boolean isNeeded(int topicId, int queue, long from, long to);
     }
 
+    /** Asked on the writing thread before a base is saved. A base that it refuses is due again. */
+    public interface BaseGuard {
+        boolean admits(long position) throws IOException;
+    }
+
     private final CommitLog log;
     private final StateCache cache;
     private final Summarizer summarizer;
@@ -72,7 +77,7 @@ public final class Dispatch implements Closeable {
     private volatile ImmutableRangeSet<Long> freed;
 
     /** What the latest base, saved or on its way, has as freed. */
-    private ImmutableRangeSet<Long> based;
+    private volatile ImmutableRangeSet<Long> based;
 
     private long timeMillis;
     private long checkpointed;
@@ -237,18 +242,18 @@ public final class Dispatch implements Closeable {
      * Starts to write the queues and {@code brokerState} as of {@link #position}, after the previous checkpoint. The
      * next call throws its failure.
      */
-    public CompletableFuture<?> checkpoint(byte[] brokerState) throws IOException {
+    public CompletableFuture<?> checkpoint(byte[] brokerState, BaseGuard guard) throws IOException {
         awaitCheckpoint();
         Checkpoint checkpoint = new Checkpoint(last, timeMillis, freed, queues.encode(), ByteBuffer.wrap(brokerState));
         StateCache.IndexChanges changes = queues.seal();
         boolean isBase = isBaseDue();
         based = freed;
         checkpointed = position();
-        writing = CompletableFuture.runAsync(() -> write(checkpoint, changes, isBase), writer);
+        writing = CompletableFuture.runAsync(() -> write(checkpoint, changes, isBase, guard), writer);
         return writing;
     }
 
-    private void write(Checkpoint checkpoint, StateCache.IndexChanges changes, boolean isBase) {
+    private void write(Checkpoint checkpoint, StateCache.IndexChanges changes, boolean isBase, BaseGuard guard) {
         try {
             // A checkpoint that outlived its entry in a power cut would force a rebuild.
             if (log.flushed() < checkpoint.entry().end()) {
@@ -257,7 +262,9 @@ public final class Dispatch implements Closeable {
             byte[] encoded = checkpoint.encode();
 
             cache.write(changes, encoded, summarizer);
-            if (isBase) {
+            if (isBase && !guard.admits(checkpoint.entry().end())) {
+                based = log.freed();
+            } else if (isBase) {
                 cache.sync(); // So would a base that outlived its checkpoint.
                 log.saveBase(new Base(checkpoint.entry(), checkpoint.freed(), encoded));
             }

@@ -2,6 +2,7 @@ package dev.furrow.store.queue;
 
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
+import dev.furrow.store.CacheDamageException;
 import dev.furrow.store.DamageException;
 import dev.furrow.store.log.CommitLog;
 import dev.furrow.store.log.EntryRef;
@@ -25,6 +26,7 @@ import org.rocksdb.RocksDB;
 import org.rocksdb.RocksDBException;
 import org.rocksdb.RocksIterator;
 import org.rocksdb.Slice;
+import org.rocksdb.Status;
 import org.rocksdb.WriteBatch;
 import org.rocksdb.WriteOptions;
 import org.slf4j.Logger;
@@ -262,7 +264,11 @@ final class StateCache implements Closeable {
         }
     }
 
-    private IOException cannotWrite(RocksDBException e) {
+    private IOException cannotWrite(RocksDBException e) throws IOException {
+        // A compaction that has met damage fails every later write.
+        if (e.getStatus() != null && e.getStatus().getCode() == Status.Code.Corruption) {
+            return damaged(String.valueOf(e.getMessage()));
+        }
         return new IOException("cannot write to " + folder + ": " + e.getMessage(), e);
     }
 
@@ -289,7 +295,7 @@ final class StateCache implements Closeable {
 
     private DamageException damaged(String what) throws IOException {
         Files.write(folder.resolve(DAMAGED_FILE), new byte[0]);
-        return new DamageException(folder, what + "; the next start rebuilds it from the log");
+        return new CacheDamageException(folder, what);
     }
 
     static byte[] key(byte kind, int topicId, int queue, long offset) {

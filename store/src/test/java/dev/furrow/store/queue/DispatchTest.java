@@ -74,7 +74,7 @@ class DispatchTest {
     void findsEveryOffsetAndTimeInMemoryAndOnDisk() throws IOException {
         try (Dispatch dispatch = open(state)) {
             for (int round = 0; round < 4; round++) {
-                var unused = dispatch.checkpoint(new byte[0]);
+                var unused = dispatch.checkpoint(new byte[0], position -> true);
                 append(500);
                 catchUp(dispatch);
             }
@@ -142,7 +142,7 @@ class DispatchTest {
         append(500);
         try (Dispatch dispatch = open(state)) {
             catchUp(dispatch);
-            var unused = dispatch.checkpoint(brokerState);
+            var unused = dispatch.checkpoint(brokerState, position -> true);
             return dispatch.position();
         }
     }
