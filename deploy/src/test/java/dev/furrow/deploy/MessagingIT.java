@@ -1,10 +1,10 @@
 package dev.furrow.deploy;
-import dev.furrow.client.From;
 
 import static dev.furrow.deploy.Run.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.furrow.client.From;
 import dev.furrow.client.GroupSettings;
 import dev.furrow.client.Message;
 import dev.furrow.client.Ordering;
@@ -39,20 +39,26 @@ class MessagingIT extends OneBroker {
         assertThat(found.at("/groups/0/state").asText()).isEqualTo("ready");
     }
 
-@Test
+    @Test
     void aRetentionSizeDropsWhatAGroupHasNotAckedAndSaysSo() throws Exception {
         sdk.admin().createGroup(topic);
         sdk.admin().seek(topic, topic, From.earliest());
         send(Message.to(topic).body(new byte[2000]));
         furrow("topic update $T --retention-size 0B").fails(2, "--retention-size");
 
-        assertThat(furrow("topic update $T --retention 1h --retention-size 1KiB").succeeds().stderr()).contains("1h up to 1KiB");
+        assertThat(furrow("topic update $T --retention 1h --retention-size 1KiB")
+                        .succeeds()
+                        .stderr())
+                .contains("1h up to 1KiB");
 
         await("the drop").until(() -> subscription().dropped() == 1);
-        assertThat(furrow("topic show $T --json").succeeds().json().at("/by_queue/0/start").asInt()).isOne();
+        assertThat(furrow("topic show $T --json")
+                        .succeeds()
+                        .json()
+                        .at("/by_queue/0/start")
+                        .asInt())
+                .isOne();
     }
-
-
 
     @Test
     void aFilteredGroupIsPausedAndMovedWhileItRuns() throws Exception {
@@ -108,7 +114,8 @@ class MessagingIT extends OneBroker {
                 .containsSubsequence(open.get(0), "\"kept\"", open.get(1), "\"dropped\"");
         furrow("transaction commit", open.get(0)).succeeds();
         furrow("transaction rollback", open.get(0), open.get(1)).fails(1, open.get(0), "Rolled back 1 of 2");
-        furrow("recall", delayed).succeeds();
+        assertThat(furrow("recall -").write(delayed + "\r\n").succeeds().stderr())
+                .contains("Recalled 1 message");
 
         assertThat(sdk.admin().transactions(topic)).isEmpty();
         assertThat(texts(topic)).containsExactly("overdue", "kept");

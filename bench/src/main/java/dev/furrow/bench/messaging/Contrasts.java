@@ -84,7 +84,7 @@ final class Contrasts {
     private void measure() throws Exception {
         long start = System.nanoTime();
         while (System.nanoTime() - start < rig.plan().warmupNanos()) {
-             takeTurns(new Outcome());
+            takeTurns(new Outcome());
         }
         for (int run = 0; run < rig.plan().runs(); run++) {
             takeTurns(rig.outcome());

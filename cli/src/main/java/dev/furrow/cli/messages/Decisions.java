@@ -1,5 +1,7 @@
 package dev.furrow.cli.messages;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.google.common.collect.Lists;
 import dev.furrow.api.Names;
 import dev.furrow.cli.shell.CommandException;
@@ -9,6 +11,7 @@ import dev.furrow.cli.shell.Terminal;
 import dev.furrow.client.Furrow;
 import dev.furrow.client.FurrowException;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -16,9 +19,10 @@ import java.util.function.BiFunction;
 
 /** Recalls, commits or rolls back held messages. One that is refused does not keep the others from their decision. */
 final class Decisions {
-    static final String HANDLE_HELP = "As 'furrow send' printed it.";
+    static final String HANDLE_HELP = "As 'furrow send' printed it. A lone - takes them from stdin, one on a line.";
 
-    private static final int IN_FLIGHT = 64;
+    private static final int IN_FLIGHT = 512;
+    private static final int LINE_BYTES = 1024;
 
     private Decisions() {}
 
@@ -27,11 +31,12 @@ final class Decisions {
      * @param decision decides on one handle, and gives the line that {@code --json} prints for it
      */
     static void decide(
-            List<String> handles,
+            List<String> arguments,
             Connection connection,
             String verb,
             BiFunction<Furrow, String, CompletableFuture<Json>> decision)
             throws IOException {
+        List<String> handles = arguments.equals(List.of("-")) ? readHandles() : arguments;
         int decided = 0;
         String failure = null;
         try (Furrow furrow = connection.connect()) {
@@ -67,6 +72,15 @@ final class Decisions {
         if (!connection.json()) {
             Terminal.note(verb + " " + Terminal.count(decided, "message") + ".");
         }
+    }
+
+    private static List<String> readHandles() throws IOException {
+        List<String> handles = new ArrayList<>();
+        Lines lines = new Lines(System.in, LINE_BYTES);
+        for (byte[] line; (line = lines.next()) != null; ) {
+            handles.add(new String(line, UTF_8).strip());
+        }
+        return handles;
     }
 
     static Json line(String handle) {
