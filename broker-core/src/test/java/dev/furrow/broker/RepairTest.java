@@ -6,9 +6,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import com.google.common.io.MoreFiles;
+import dev.furrow.broker.copy.Refs;
+import dev.furrow.broker.v1.RaftPoint;
 import dev.furrow.store.Disk;
 import dev.furrow.store.FlushMode;
 import dev.furrow.store.SealedFile;
+import dev.furrow.store.log.Base;
 import dev.furrow.store.log.EntryRef;
 import dev.furrow.v1.ErrorCode;
 import dev.furrow.v1.ProduceRequest;
@@ -18,10 +21,12 @@ import dev.furrow.v1.Verdict;
 import io.grpc.StatusRuntimeException;
 import java.io.IOException;
 import java.io.RandomAccessFile;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -302,6 +307,35 @@ class RepairTest {
         awaitNewDisk(2, id);
         shard.awaitLevel();
         shard.assertSameLogs();
+    }
+
+    @Test
+    @SideBySide
+    void withAsyncFlushesNoBaseIsSavedAheadOfRaftsSnapshot() throws IOException {
+        CompletableFuture<Long> lead = new CompletableFuture<>();
+        Disk disk = new Disk() {
+            @Override
+            public void move(Path from, Path to) throws IOException {
+                super.move(from, to);
+                if (to.endsWith("base")) {
+                    RaftPoint snapshot = RaftPoint.parseFrom(SealedFile.read(to.resolveSibling("raft/snapshot")));
+                    lead.complete(Base.decode(ByteBuffer.wrap(SealedFile.read(to)))
+                                    .entry()
+                                    .end()
+                            - Refs.decode(snapshot.getEntry()).end());
+                }
+            }
+        };
+        shard = new TestShard(folder, 3, FlushMode.ASYNC).withDisk(0, disk).startAll();
+        shard.makeLeader(0);
+        int busy = shard.client(0).createTopic("busy", Duration.ZERO, 0);
+
+        for (int i = 0; i < 6; i++) {
+            shard.client(0).send(busy, "x".repeat(900_000));
+        }
+
+        TestShard.patiently().until(lead::isDone);
+        assertThat(lead.join()).isNotPositive();
     }
 
     @Test

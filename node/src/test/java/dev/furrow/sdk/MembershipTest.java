@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
+import com.google.common.collect.MoreCollectors;
 import com.google.common.io.MoreFiles;
 import dev.furrow.client.Admin;
 import dev.furrow.client.ClusterStatus;
@@ -17,12 +18,17 @@ import dev.furrow.client.Reader;
 import dev.furrow.client.TopicDetail;
 import dev.furrow.node.TestCluster;
 import dev.furrow.node.inspect.Detachment;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
+import org.apache.ratis.proto.RaftProtos.LogEntryProto;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -67,6 +73,27 @@ class MembershipTest {
 
         cluster.stop(cluster.leader(1));
         awaitMoreSends();
+        assertNothingLost();
+    }
+
+    @Test
+    @Execution(CONCURRENT)
+    void aSecondBrokerThatDiesAsItIsAddedStillVotes() throws IOException {
+        startUnderLoad(1);
+        assertNothingLost();
+        add("broker-2", "broker-1");
+        Path raft = cluster.folder("broker-2").resolve("log/raft");
+        byte[] early = Files.readAllBytes(raft.resolve("snapshot"));
+        cluster.stop("broker-2");
+        cluster.stop("broker-1");
+        Files.write(raft.resolve("snapshot"), early);
+        Files.delete(raft.resolve("promised"));
+        cutAfterJointConfiguration(raft);
+
+        cluster.start("broker-2");
+        cluster.start("broker-1");
+
+        cluster.awaitReady();
         assertNothingLost();
     }
 
@@ -178,6 +205,21 @@ class MembershipTest {
     private List<String> add(String broker, String known) throws IOException {
         cluster.add(broker, 1, known);
         return admin.addBroker(1, broker, cluster.address(broker).toString());
+    }
+
+    /** Ratis's file is a header of 8 bytes, and then each entry with its length before it and a checksum after it. */
+    private static void cutAfterJointConfiguration(Path raft) throws IOException {
+        Path segment;
+        try (Stream<Path> files = Files.walk(raft)) {
+            segment = files.filter(it -> it.toString().contains("log_inprogress_"))
+                    .collect(MoreCollectors.onlyElement());
+        }
+        byte[] bytes = Files.readAllBytes(segment);
+        ByteArrayInputStream in = new ByteArrayInputStream(bytes, 8, bytes.length - 8);
+        for (boolean joint = false; !joint; in.skipNBytes(Integer.BYTES)) {
+            joint = LogEntryProto.parseDelimitedFrom(in).getConfigurationEntry().getOldPeersCount() > 0;
+        }
+        Files.write(segment, Arrays.copyOf(bytes, bytes.length - in.available()));
     }
 
     private void awaitMoreSends() {

@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Stream;
 import org.apache.ratis.conf.Parameters;
 import org.apache.ratis.proto.RaftProtos.AppendEntriesReplyProto;
 import org.apache.ratis.proto.RaftProtos.AppendEntriesRequestProto;
@@ -44,9 +45,11 @@ import org.apache.ratis.server.RaftConfiguration;
 import org.apache.ratis.server.RaftServer;
 import org.apache.ratis.server.protocol.RaftServerAsynchronousProtocol;
 import org.apache.ratis.server.protocol.TermIndex;
+import org.apache.ratis.server.raftlog.RaftLog;
 import org.apache.ratis.server.storage.RaftStorage;
 import org.apache.ratis.thirdparty.com.google.protobuf.UnsafeByteOperations;
 import org.apache.ratis.util.ExitUtils;
+import org.apache.ratis.util.LifeCycle;
 
 /** A running Ratis server with its one group. */
 final class RaftNode implements Closeable {
@@ -285,11 +288,29 @@ final class RaftNode implements Closeable {
     RequestVoteReplyProto onVote(RequestVoteRequestProto request) throws IOException {
         checkAddressee(request.getServerRequest());
         votes.checkCandidate(request);
+        enfranchise(request.getServerRequest());
         RequestVoteReplyProto reply = server.requestVote(request);
         if (reply.getServerReply().getSuccess()) {
             votes.cast(request);
         }
         return reply;
+    }
+
+    /**
+     * A broker that restarts while it is being added has no vote in Ratis until a leader's heartbeat. In a shard of two
+     * there is no leader without that vote. The candidate is the only one that can have led, so this stands in for it.
+     */
+    private void enfranchise(RaftRpcRequestProto candidate) throws IOException {
+        List<String> pair = Stream.of(id(), candidate.getRequestorId().toStringUtf8())
+                .sorted()
+                .toList();
+        if (info().getLifeCycleState() == LifeCycle.State.STARTING && voters().equals(pair)) {
+            server.appendEntries(AppendEntriesRequestProto.newBuilder()
+                    .setServerRequest(candidate)
+                    .setLeaderTerm(info().getCurrentTerm())
+                    .setLeaderCommit(RaftLog.INVALID_LOG_INDEX)
+                    .build());
+        }
     }
 
     StartLeaderElectionReplyProto onStand(StartLeaderElectionRequestProto request) throws IOException {
