@@ -45,7 +45,8 @@ class RetentionTest extends OnCluster {
                 .takeWhile(send -> !send.isCompletedExceptionally())
                 .count();
 
-        assertThat(stored).isBetween(160, 250);
+        // Segments count with their unused ends, which may be half of them.
+        assertThat(stored).isBetween(80, 250);
         assertThat(sends.subList(stored, sends.size()))
                 .allSatisfy(send -> assertThat(failure(send)).isInstanceOfSatisfying(SendException.class, refusal -> {
                     assertThat(refusal.code()).isEqualTo(ErrorCode.DISK_FULL);
