@@ -204,7 +204,7 @@ class RepairTest {
 
     @Test
     @SideBySide
-    void aRaftSegmentThatWasCutButNotRenamedLeavesNoGap() throws IOException {
+    void aRaftSegmentThatWasCutButNotRenamedGetsItsName() throws IOException {
         start(FlushMode.SYNC);
         long id = shard.diskId(0);
         shard.stop(0);
@@ -212,15 +212,13 @@ class RepairTest {
                 .filter(file -> file.toString().contains("log_inprogress_"))
                 .findAny()
                 .orElseThrow();
-        Files.move(open, open.resolveSibling(open.getFileName().toString().replace("inprogress_", "") + "-1000"));
+        Path misnamed = open.resolveSibling(open.getFileName().toString().replace("inprogress_", "") + "-1000");
+        Files.move(open, misnamed);
 
-        for (String topic : List.of("first", "second")) {
-            shard.start(0);
-            shard.client(shard.leader()).createTopic(topic, 1);
-            shard.awaitLevel();
-            shard.stop(0);
-        }
+        shard.start(0);
 
+        shard.awaitLevel();
+        assertThat(misnamed).doesNotExist();
         assertThat(shard.diskId(0)).isEqualTo(id);
     }
 
