@@ -16,12 +16,14 @@ import dev.furrow.store.queue.Notes;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;
+import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -36,6 +38,9 @@ public final class Janitor implements AutoCloseable {
 
     /** Looking takes at most this share of the time, however many queues and segments there are. */
     private static final int PAUSE_FACTOR = 10;
+
+    /** After a rebuild there may be hours of reading to do, and a round that long would pass for a stall. */
+    private static final long WORK_NANOS = TimeUnit.SECONDS.toNanos(2);
 
     /** Keys and outcomes lapse without an entry. */
     private static final long IDLE_SWEEP_NANOS = TimeUnit.SECONDS.toNanos(10);
@@ -64,6 +69,7 @@ public final class Janitor implements AutoCloseable {
     private ImmutableRangeSet<Long> released;
     private @Nullable Leader sweeper;
     private long sweptPosition;
+    private int sweptStretches;
     private long sweptNanos;
 
     public Janitor(CommitLog log, Dispatch dispatch, Clock clock, Host host, Consumer<Throwable> onFault)
@@ -91,16 +97,26 @@ public final class Janitor implements AutoCloseable {
     private long round() throws IOException {
         ThreadMXBean threads = ManagementFactory.getThreadMXBean();
         long cpuNanos = threads.getCurrentThreadCpuTime();
+        boolean behind = false;
         try {
             free();
             Set<Range<Long>> stretches = stretches();
+            BooleanSupplier hasTime = timeLimit();
+            for (Iterator<Range<Long>> each = stretches.iterator(); each.hasNext(); ) {
+                Range<Long> stretch = each.next();
+                if (!counted.contains(stretch)) {
+                    if (hasTime.getAsBoolean()) {
+                        count(stretch);
+                    } else {
+                        each.remove();
+                        behind = true;
+                    }
+                }
+            }
             Leader leader = host.leader();
             if (leader != null) {
-                lead(leader, stretches);
-            } else {
-                for (Range<Long> stretch : Sets.difference(stretches, counted).immutableCopy()) {
-                    census(stretch);
-                }
+                behind |= trim(leader);
+                sweep(leader, stretches);
             }
         } catch (FreedException | CancellationException e) {
             // A catch-up has brought a later base, or the broker is closing.
@@ -109,7 +125,12 @@ public final class Janitor implements AutoCloseable {
                 throw e;
             }
         }
-        return Math.max(ROUND_NANOS, PAUSE_FACTOR * (threads.getCurrentThreadCpuTime() - cpuNanos));
+        return behind ? 0 : Math.max(ROUND_NANOS, PAUSE_FACTOR * (threads.getCurrentThreadCpuTime() - cpuNanos));
+    }
+
+    private BooleanSupplier timeLimit() {
+        long start = clock.nanos();
+        return () -> clock.nanos() - start < WORK_NANOS;
     }
 
     private void free() throws IOException {
@@ -123,19 +144,27 @@ public final class Janitor implements AutoCloseable {
         }
     }
 
-    private void lead(Leader leader, Set<Range<Long>> stretches) throws IOException {
+    /** Says whether there is more to trim. */
+    private boolean trim(Leader leader) {
+        BooleanSupplier hasTime = timeLimit();
         boolean more;
         do {
             more = leader.submit(duties -> duties.leases().trimmer().step()).join();
-        } while (more);
+        } while (more && hasTime.getAsBoolean());
+        return more;
+    }
+
+    private void sweep(Leader leader, Set<Range<Long>> stretches) throws IOException {
         long position = dispatch.position();
         if (!leader.equals(sweeper)
                 || position != sweptPosition
+                || stretches.size() != sweptStretches
                 || sweep.isWaiting()
                 || clock.nanos() - sweptNanos >= IDLE_SWEEP_NANOS) {
-            sweep.run(leader, stretches, this::census, host.isFull());
+            sweep.run(leader, stretches, stretch -> Census.parseFrom(notes.get(stretch)), host.isFull(), timeLimit());
             sweeper = leader;
             sweptPosition = position;
+            sweptStretches = stretches.size();
             sweptNanos = clock.nanos();
         }
     }
@@ -157,24 +186,15 @@ public final class Janitor implements AutoCloseable {
         return stretches;
     }
 
-    private Census census(Range<Long> stretch) throws IOException {
-        byte[] note = notes.get(stretch);
-        if (note != null) {
-            return Census.parseFrom(note);
-        }
+    private void count(Range<Long> stretch) throws IOException {
         CensusTaker taker = new CensusTaker();
         log.walk(stretch.lowerEndpoint(), stretch.upperEndpoint(), entry -> {
             checkOpen();
             Tenant.forEach(entry, taker::add);
             return true;
         });
-        Census census = taker.census();
-        // On a full disk it is worked out again, since the note might not fit.
-        if (!log.isFull()) {
-            notes.put(stretch, census.toByteArray());
-            counted.add(stretch);
-        }
-        return census;
+        notes.put(stretch, taker.census().toByteArray());
+        counted.add(stretch);
     }
 
     private void checkOpen() {

@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 
 /**
  * Decides, on the leader, which stretches to free. It blocks, so it is for the janitor's thread.
@@ -62,7 +63,8 @@ final class Sweep {
         return !thin.isEmpty();
     }
 
-    void run(Leader leader, Set<Range<Long>> stretches, Censuses censuses, boolean full) throws IOException {
+    void run(Leader leader, Set<Range<Long>> stretches, Censuses censuses, boolean full, BooleanSupplier hasTime)
+            throws IOException {
         thin.keySet().retainAll(stretches);
         Freed.Builder freed = Freed.newBuilder();
         long budget = ROUND_BYTES;
@@ -73,7 +75,7 @@ final class Sweep {
             long limit =
                     (stretch.upperEndpoint() - stretch.lowerEndpoint()) / (full ? FULL_CARRY_DIVISOR : CARRY_DIVISOR);
             if (needed > 0) {
-                if (needed >= limit || !isSteady(stretch, needed) || budget <= 0) {
+                if (needed >= limit || !isSteady(stretch, needed) || budget <= 0 || !hasTime.getAsBoolean()) {
                     continue;
                 }
                 if (Carrier.weigh(leader, log, stretch) >= limit) {
