@@ -155,7 +155,7 @@ public final class Bench implements Callable<Integer> {
     private Plan plan(Row row) {
         long fullWarmup = switch (row) {
             case LATENCY_REPLICATED -> 90_000;
-            case KEY_ORDER, TAG_FILTER -> 40_000;
+            case KEY_ORDER, TAG_FILTER, TAG_FILTER_SMALL -> 40_000;
             default -> row.kind == Row.Kind.MESSAGING ? 5000 : 40_000;
         };
         return new Plan(

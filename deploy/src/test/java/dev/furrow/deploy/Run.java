@@ -69,6 +69,10 @@ public record Run(Process process, Path stdoutFile, Path stderrFile) {
 
     /** Sends SIGKILL to the process and its children, and waits for it to die. */
     public void kill() {
+        // The id of one that has ended may be another process's by now.
+        if (!process.isAlive()) {
+            return;
+        }
         List<ProcessHandle> children = process.descendants().toList();
         children.forEach(ProcessHandle::destroyForcibly);
         process.destroyForcibly().onExit().join();

@@ -1,14 +1,14 @@
 package dev.furrow.deploy;
 
-import dev.furrow.client.Reader;
-import dev.furrow.client.Furrow;
-import com.google.common.collect.ImmutableList;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.google.common.collect.ImmutableList;
 import com.google.common.primitives.Bytes;
+import dev.furrow.client.Furrow;
 import dev.furrow.client.Message;
+import dev.furrow.client.Reader;
 import java.io.RandomAccessFile;
 import java.nio.file.Path;
 import java.util.List;

@@ -26,7 +26,8 @@ public enum Row {
     STARTUP("startup", Kind.STARTUP, 1024, 1, 16, 1, ASYNC, 1, 0, 0),
     TIMERS("timers", Kind.MESSAGING, 100, 1, 16, 1, ASYNC, 0, 10_000, 1),
     KEY_ORDER("key-order", Kind.MESSAGING, 1024, 1, 1, 1, ASYNC, 0, 0, 8),
-    TAG_FILTER("tag-filter", Kind.MESSAGING, 100, 1, 1, 1, ASYNC, 0, 0, 1),
+    TAG_FILTER("tag-filter", Kind.MESSAGING, 1024, 1, 1, 1, ASYNC, 0, 0, 1),
+    TAG_FILTER_SMALL("tag-filter-small", Kind.MESSAGING, 100, 1, 1, 1, ASYNC, 0, 0, 1),
     FIND("find", Kind.MESSAGING, 100, 1, 16, 1, ASYNC, 0, 0, 0),
     FEATURES("features", Kind.MESSAGING, 100, 0, 1, 1, ASYNC, 0, 0, 1);
 

@@ -18,7 +18,7 @@ import java.util.stream.IntStream;
 final class Contrasts {
     private static final int KEYED_MESSAGES = 2_000_000;
     private static final int KEYS = 10_000;
-    private static final int TAGGED_MESSAGES = 50_000_000;
+    private static final long TAGGED_BYTES = 5_000_000_000L;
     private static final int TAGS = 100;
 
     private interface Featured {
@@ -69,7 +69,7 @@ final class Contrasts {
                 plain,
                 (topic, sequence, body) -> producer.send(
                         Message.to(topic).tag(tags[(int) (sequence % TAGS)]).body(body)));
-        int count = rig.plan().sized(TAGGED_MESSAGES);
+        int count = rig.plan().sized((int) (TAGGED_BYTES / rig.row().bodyBytes / TAGS * TAGS));
         rig.prefill(count);
         BitSet withheld = new BitSet();
         IntStream.range(0, count).filter(i -> i % TAGS != TAGS - 1).forEach(withheld::set);

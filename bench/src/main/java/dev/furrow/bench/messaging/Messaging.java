@@ -14,7 +14,7 @@ public final class Messaging {
         return switch (row) {
             case TIMERS -> rig -> new Timers(rig).measure();
             case KEY_ORDER -> Contrasts::keyOrder;
-            case TAG_FILTER -> Contrasts::tagFilter;
+            case TAG_FILTER, TAG_FILTER_SMALL -> Contrasts::tagFilter;
             case FIND -> rig -> new Finding(rig).measure();
             case FEATURES -> Features::measure;
             default -> throw new IllegalArgumentException(row + " is not about the messaging model");

@@ -15,11 +15,11 @@ import org.jspecify.annotations.Nullable;
  * sieve was made are seen first, so that their holders keep their keys.
  */
 final class Sieve {
-    /**
-     * Looking stops while this many are ready. So a filter passes over little more than consumers have reached, and the
-     * messages that wait behind their keys stay few and close together.
-     */
+    /** Looking stops while this many are ready, so a filter passes over little more than consumers have reached. */
     private static final long READY_ENOUGH = 2048;
+
+    /** With fewer ready, the messages that wait behind their keys stay few and close together. */
+    private static final long READY_ENOUGH_BY_KEY = 512;
 
     /** How many attempts each has had. */
     final Spans<Integer> blocked = new Spans<>();
@@ -54,7 +54,7 @@ final class Sieve {
     boolean hasMoreToSee() {
         return !unseen.isEmpty()
                 || !unseenClaims.isEmpty()
-                || (queue.takeable() > 0 && queue.ready.count() < READY_ENOUGH);
+                || (queue.takeable() > 0 && queue.ready.count() < (lanes == null ? READY_ENOUGH : READY_ENOUGH_BY_KEY));
     }
 
     /** Adds the next messages to look at, in the order in which they must be seen. */
