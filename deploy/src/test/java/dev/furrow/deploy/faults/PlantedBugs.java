@@ -39,7 +39,7 @@ class PlantedBugs {
     void aSkippedTruncationLeavesReplicasThatDiffer() throws Exception {
         Path home = plant("raft/RaftedLog.java", "log.truncateAfter(", "java.util.Objects.hashCode(");
 
-        assertThat(violations(home, Fault.Type.TWO_WAY_PARTITION)).contains(Kind.DIFFERENT_REPLICAS);
+        assertThat(violations(home, Fault.Type.TWO_WAY_PARTITION)).contains(Kind.DIFFERENT_REPLICAS, Kind.NO_RECOVERY);
     }
 
     /** A fault may find nothing in flight, so there are three. */

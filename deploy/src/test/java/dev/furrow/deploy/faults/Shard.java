@@ -15,6 +15,7 @@ import dev.furrow.client.Furrow;
 import dev.furrow.deploy.Run;
 import dev.furrow.deploy.Shell;
 import dev.furrow.deploy.faults.Network.Direction;
+import dev.furrow.deploy.faults.Violations.Kind;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Duration;
@@ -110,6 +111,15 @@ final class Shard implements AutoCloseable {
         }
         BROKERS.forEach(this::kill);
         Replicas.compare(BROKERS.stream().map(n -> shell.path(name(n) + "/log")).toList(), committed, violations);
+    }
+
+    /** No fault here damages a file, so a repair, which would leave no other trace, is the work of a bug. */
+    void checkNoneStopped(Violations violations) throws IOException {
+        for (int broker : BROKERS) {
+            Files.readAllLines(shell.path(name(broker) + ".log")).stream()
+                    .filter(line -> line.contains("has stopped serving"))
+                    .forEach(line -> violations.add(Kind.NO_RECOVERY, line));
+        }
     }
 
     private List<Broker> awaitBrokers(String what, Predicate<Broker> each) {

@@ -73,6 +73,7 @@ final class Trial implements AutoCloseable {
         }
         traffic.forEach(Traffic::close);
         shard.compareLogs(recovered, violations);
+        shard.checkNoneStopped(violations);
         print();
     }
 
