@@ -24,7 +24,7 @@ class PlantedBugs {
     void confirmingBeforeAMajorityHasTheEntryLosesMessages() throws Exception {
         Path home = plant("sequence/Sequencer.java", "round.end <= committed", "true");
 
-        assertThat(violations(home, Fault.Type.TWO_WAY_PARTITION)).contains(Kind.LOST);
+        assertThat(violations(home, Fault.Type.TWO_WAY_PARTITION, 3)).contains(Kind.LOST);
     }
 
     /** The followers store what a deaf leader sends, but it cannot confirm that, so the producer sends it again. */
@@ -32,22 +32,26 @@ class PlantedBugs {
     void withoutTheDuplicateCheckRetriesAreStoredTwice() throws Exception {
         Path home = plant("sequence/Produce.java", "request.getNumber() != last + 1", "false");
 
-        assertThat(violations(home, Fault.Type.ONE_WAY_PARTITION)).contains(Kind.DUPLICATED);
+        assertThat(violations(home, Fault.Type.ONE_WAY_PARTITION, 3)).contains(Kind.DUPLICATED);
     }
+
+/** It ends at the first broker that stops. One that has to copy the log cuts its own in another way. */
+
+
 
     @Test
     void aSkippedTruncationLeavesReplicasThatDiffer() throws Exception {
         Path home = plant("raft/RaftedLog.java", "log.truncateAfter(", "java.util.Objects.hashCode(");
 
-        assertThat(violations(home, Fault.Type.TWO_WAY_PARTITION)).contains(Kind.DIFFERENT_REPLICAS, Kind.NO_RECOVERY);
+        assertThat(violations(home, Fault.Type.TWO_WAY_PARTITION, 10)).contains(Kind.DIFFERENT_REPLICAS, Kind.NO_RECOVERY);
     }
 
-    /** A fault may find nothing in flight, so there are three. */
-    private Set<Kind> violations(Path home, Fault.Type partition) throws Exception {
+    /** A fault may find nothing in flight, so it is repeated. */
+    private Set<Kind> violations(Path home, Fault.Type partition, int times) throws Exception {
         try (Shell shell = new Shell(folder)) {
             shell.export("FURROW", home.resolve("bin/furrow").toString());
             try (Trial trial = new Trial(shell)) {
-                trial.run(Collections.nCopies(3, Fault.partitionOfLeader(partition)), false);
+                trial.run(Collections.nCopies(times, Fault.partitionOfLeader(partition)), false);
                 return trial.violations.kinds();
             }
         }
