@@ -61,10 +61,12 @@ final class Trial implements AutoCloseable {
                 restartEach();
             }
             loaded.stop();
-            traffic.forEach(Traffic::stopSending);
+            note("draining");
+traffic.forEach(Traffic::stopSending);
             traffic.forEach(Traffic::finish);
             for (int broker : Shard.BROKERS) {
-                shard.sdk.admin().transferLeader(Shard.name(broker));
+                note("reading back from " + Shard.name(broker));
+shard.sdk.admin().transferLeader(Shard.name(broker));
                 kept.readBack();
             }
         } catch (IllegalStateException | ConditionTimeoutException | FurrowException e) {
@@ -72,10 +74,11 @@ final class Trial implements AutoCloseable {
             recovered = false;
         }
         traffic.forEach(Traffic::close);
-        shard.compareLogs(recovered, violations);
+        note("comparing the logs");
+shard.compareLogs(recovered, violations);
         shard.checkNoneStopped(violations);
-        print();
-    }
+        note("done");
+print(); }
 
     long confirmedPerSecond() {
         return 1000 * total(each -> each.confirmed) / loaded.elapsed(TimeUnit.MILLISECONDS);
@@ -89,9 +92,8 @@ final class Trial implements AutoCloseable {
         int leading = Shard.number(leader);
         int follower = Shard.othersThan(leading).get(fault.pick());
         int target = fault.onLeader() ? leading : follower;
-        System.out.printf(
-                "%tT %3d broker-%d %s%n", LocalTime.now(ZoneId.systemDefault()), aftermaths.size() + 1, target, fault);
-        switch (fault.type()) {
+        note("%3d broker-%d %s".formatted(aftermaths.size() + 1, target, fault));
+switch (fault.type()) {
             case SIGKILL, WIPED_DISK -> {
                 shard.kill(target);
                 if (fault.type() == Fault.Type.WIPED_DISK) {
@@ -152,6 +154,10 @@ final class Trial implements AutoCloseable {
     private long total(Function<Traffic, LongAdder> counter) {
         return traffic.stream().map(counter).mapToLong(LongAdder::sum).sum();
     }
+
+private static void note(String step) { System.out.printf("%tT %s%n", LocalTime.now(ZoneId.systemDefault()), step); }
+
+
 
     private void print() {
         String row = "%-32s %5s %26s %26s%n";
