@@ -35,15 +35,13 @@ class PlantedBugs {
         assertThat(violations(home, Fault.Type.ONE_WAY_PARTITION, 3)).contains(Kind.DUPLICATED);
     }
 
-/** It ends at the first broker that stops. One that has to copy the log cuts its own in another way. */
-
-
-
+    /** It ends at the first broker that stops. One that has to copy the log cuts its own in another way. */
     @Test
     void aSkippedTruncationLeavesReplicasThatDiffer() throws Exception {
         Path home = plant("raft/RaftedLog.java", "log.truncateAfter(", "java.util.Objects.hashCode(");
 
-        assertThat(violations(home, Fault.Type.TWO_WAY_PARTITION, 10)).contains(Kind.DIFFERENT_REPLICAS, Kind.NO_RECOVERY);
+        assertThat(violations(home, Fault.Type.TWO_WAY_PARTITION, 10))
+                .contains(Kind.DIFFERENT_REPLICAS, Kind.NO_RECOVERY);
     }
 
     /** A fault may find nothing in flight, so it is repeated. */

@@ -62,11 +62,11 @@ final class Trial implements AutoCloseable {
             }
             loaded.stop();
             note("draining");
-traffic.forEach(Traffic::stopSending);
+            traffic.forEach(Traffic::stopSending);
             traffic.forEach(Traffic::finish);
             for (int broker : Shard.BROKERS) {
                 note("reading back from " + Shard.name(broker));
-shard.sdk.admin().transferLeader(Shard.name(broker));
+                shard.sdk.admin().transferLeader(Shard.name(broker));
                 kept.readBack();
             }
         } catch (IllegalStateException | ConditionTimeoutException | FurrowException e) {
@@ -75,10 +75,11 @@ shard.sdk.admin().transferLeader(Shard.name(broker));
         }
         traffic.forEach(Traffic::close);
         note("comparing the logs");
-shard.compareLogs(recovered, violations);
+        shard.compareLogs(recovered, violations);
         shard.checkNoneStopped(violations);
         note("done");
-print(); }
+        print();
+    }
 
     long confirmedPerSecond() {
         return 1000 * total(each -> each.confirmed) / loaded.elapsed(TimeUnit.MILLISECONDS);
@@ -93,7 +94,7 @@ print(); }
         int follower = Shard.othersThan(leading).get(fault.pick());
         int target = fault.onLeader() ? leading : follower;
         note("%3d broker-%d %s".formatted(aftermaths.size() + 1, target, fault));
-switch (fault.type()) {
+        switch (fault.type()) {
             case SIGKILL, WIPED_DISK -> {
                 shard.kill(target);
                 if (fault.type() == Fault.Type.WIPED_DISK) {
@@ -155,9 +156,9 @@ switch (fault.type()) {
         return traffic.stream().map(counter).mapToLong(LongAdder::sum).sum();
     }
 
-private static void note(String step) { System.out.printf("%tT %s%n", LocalTime.now(ZoneId.systemDefault()), step); }
-
-
+    private static void note(String step) {
+        System.out.printf("%tT %s%n", LocalTime.now(ZoneId.systemDefault()), step);
+    }
 
     private void print() {
         String row = "%-32s %5s %26s %26s%n";
