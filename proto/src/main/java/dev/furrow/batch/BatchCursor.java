@@ -130,7 +130,9 @@ public final class BatchCursor {
 
     /** A builder for {@code count} of the batch's messages. */
     public BatchBuilder builderFor(int count) {
-        return new BatchBuilder(batch.producer, (int) ((long) batch.decompressedBytes() * count / batch.count()));
+        int share = (int) ((long) batch.decompressedBytes() * count / batch.count());
+        // Its directory has gaps where this one may have none, and running out of room would cost a copy.
+        return new BatchBuilder(batch.producer, share + Integer.BYTES * count);
     }
 
     /** Copies the current message. A directory cursor can do so if its batch is uncompressed. */

@@ -32,7 +32,9 @@ final class Slicer {
 
             boolean shares = (from > 0 && first.sharesBatchWith(pieces.get(from - 1)))
                     || (to < pieces.size() && first.sharesBatchWith(pieces.get(to)));
-            boolean cut = shares || (2 * runs.count() <= first.batch().count() && !first.isCompressed());
+            // What is left out of a slice with gaps is sent again later, so sending it along pays only if it is little.
+            int wanted = runs.gaps().isEmpty() ? first.batch().count() / 2 : first.batch().count() * 7 / 8;
+            boolean cut = shares || (runs.count() <= wanted && !first.isCompressed());
             ByteBuffer batch = cut
                     ? shelf.cut(pieces.subList(from, to), (int) runs.count())
                     : toHeap(shelf.checked(first), scratch);

@@ -34,7 +34,7 @@ final class ShardFeed implements Link.Events<ConsumeRequest, ConsumeResponse> {
      * The more keys are held, the more messages must wait, and those come later one by one, each cut out of its batch.
      * With few held, most batches go out whole.
      */
-    private static final int AHEAD_BY_KEY = 320;
+    private static final int AHEAD_BY_KEY = 256;
 
     final Settler settler;
     final CompletableFuture<Void> subscribed = new CompletableFuture<>();
