@@ -33,7 +33,9 @@ final class Slicer {
             boolean shares = (from > 0 && first.sharesBatchWith(pieces.get(from - 1)))
                     || (to < pieces.size() && first.sharesBatchWith(pieces.get(to)));
             // What is left out of a slice with gaps is sent again later, so sending it along pays only if it is little.
-            int wanted = runs.gaps().isEmpty() ? first.batch().count() / 2 : first.batch().count() * 7 / 8;
+            int wanted = runs.gaps().isEmpty()
+                    ? first.batch().count() / 2
+                    : first.batch().count() * 7 / 8;
             boolean cut = shares || (runs.count() <= wanted && !first.isCompressed());
             ByteBuffer batch = cut
                     ? shelf.cut(pieces.subList(from, to), (int) runs.count())
