@@ -284,7 +284,7 @@ public final class CommitLog implements Closeable {
     }
 
     /** Gives back the pages that are flushed and no longer near the end. For one thread. */
-    public void releaseColdPages() throws IOException {
+    void releaseColdPages() {
         pages.release(flushed, end());
     }
 
@@ -293,7 +293,7 @@ public final class CommitLog implements Closeable {
     }
 
     /** Brings the pages that the next appends will take into memory. For one thread. */
-    void populate() throws IOException {
+    void populate() {
         pages.populate(end());
     }
 

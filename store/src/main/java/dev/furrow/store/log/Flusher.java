@@ -52,7 +52,7 @@ public final class Flusher implements AutoCloseable {
         }
     }
 
-    private long populate() throws IOException {
+    private long populate() {
         log.populate();
         return Loop.UNTIL_WOKEN;
     }

@@ -1,6 +1,7 @@
 package dev.furrow.store.log;
 
 import com.google.common.math.IntMath;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.sun.management.OperatingSystemMXBean;
 import dev.furrow.store.AppendMode;
 import dev.furrow.store.FlushMode;
@@ -8,12 +9,16 @@ import dev.furrow.store.Kernel;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.math.RoundingMode;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Keeps the page cache in step with the log's end: pages are made ready ahead of it, and given back far behind it. Only
  * speed depends on this, apart from which positions count as hot.
  */
 final class Pages {
+    private static final Logger LOG = LoggerFactory.getLogger(Pages.class);
+
     /** How much of the log's end stays in memory. Reusing these pages is several times faster than taking new ones. */
     private static final long HOT_BYTES = 512L << 20;
     /** Up to this much stays while it is of use: to consumers that lag, or because its segments are freed and recycled. */
@@ -101,12 +106,7 @@ final class Pages {
         }
         long start = Math.max(end, prewritten);
         prewritten = start + PREWRITE_BYTES;
-        try {
-            segments.forEach(start, prewritten, Pages::prewrite);
-            return prewritten;
-        } catch (IOException e) {
-            return end; // As when descriptors are short. It must not pass for a failed flush.
-        }
+        return advise(start, prewritten, Pages::prewrite) ? prewritten : end;
     }
 
     /** The kernel keeps the core while it hands pages to the disk, which takes a millisecond for a thousand. */
@@ -134,22 +134,18 @@ final class Pages {
     }
 
     /** For one thread. */
-    void populate(long end) throws IOException {
+    void populate(long end) {
         if (!isPopulationDue(end)) {
             return;
         }
         if (!areHuge(end)) {
             long from = Math.max(end, populated);
             populated = end + SMALL_AHEAD_BYTES;
-            segments.forEach(
-                    from,
-                    populated,
-                    (segment, start, length) -> Kernel.dirtySmallPages(segment.mapping, start, length));
+            advise(from, populated, (segment, start, length) -> Kernel.dirtySmallPages(segment.mapping, start, length));
         } else {
             long from = Math.max(end, Math.min(populated, end + AHEAD_BYTES / 2) - HUGE_PAGE_BYTES);
             populated = end + AHEAD_BYTES;
-            segments.forEach(
-                    from, populated, (segment, start, length) -> Kernel.populate(segment.mapping, start, length));
+            advise(from, populated, (segment, start, length) -> Kernel.populate(segment.mapping, start, length));
         }
     }
 
@@ -161,18 +157,30 @@ final class Pages {
     }
 
     /** Gives back the pages that are flushed and no longer near the end. For one thread. */
-    void release(long flushed, long end) throws IOException {
+    void release(long flushed, long end) {
         long from = released;
         // A segment's census is taken once it is full, and should find all of it in memory.
         long hot = Math.max(Math.max(HOT_BYTES, 2L * config.segmentBytes()), end < wideUntil ? WIDE_BYTES : 0);
         long to = Math.min(flushed, end - hot);
         if (to - from >= RELEASE_STEP_BYTES) {
             released = to;
-            segments.forEach(from, to, (segment, start, length) -> {
+            advise(from, to, (segment, start, length) -> {
                 // Whole huge pages only: the kernel keeps one that a range merely touches.
                 int aligned = start / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
                 Kernel.release(segment.file, segment.mapping, aligned, start + length - aligned);
             });
+        }
+    }
+
+    /** Says false if a file could not be opened, as when descriptors are short. That must not stop the log. */
+    @CanIgnoreReturnValue
+    private boolean advise(long from, long to, Segments.RangeAction advice) {
+        try {
+            segments.forEach(from, to, advice);
+            return true;
+        } catch (IOException e) {
+            LOG.debug("The pages from position {} stay as they are", from, e);
+            return false;
         }
     }
 
