@@ -6,7 +6,6 @@ import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableRangeSet;
 import com.google.common.collect.Range;
 import com.google.common.io.Closer;
-import dev.furrow.store.DamageException;
 import dev.furrow.store.ExtraFolders;
 import dev.furrow.store.SealedFile;
 import java.io.Closeable;
@@ -21,9 +20,9 @@ import org.jspecify.annotations.Nullable;
  * The log that all topics append to: a base, the entries before it that are kept, and an unbroken tail. One thread at
  * a time appends or truncates; any thread may flush, read, save a base or free.
  *
- * <p>Invariants: {@code flushed <= end}, each on an entry's boundary. The mark never
- * passes a hole that the saved base does not name. After a flush has failed nothing is written again, since the kernel
- * may have dropped the pages and reports that only once.
+ * <p>Invariants: {@code flushed <= end}, each on an entry's boundary. The mark never passes a hole that the saved base
+ * does not name. After a flush has failed nothing is written again, since the kernel may have dropped the pages and
+ * reports that only once.
  */
 public final class CommitLog implements Closeable {
     private final Path folder;
@@ -33,6 +32,7 @@ public final class CommitLog implements Closeable {
     private final FlushMark mark;
     private final Space space;
     private final Pages pages;
+    private final Entries entries;
     private final Appender appender;
     private final Object flushLock = new Object();
 
@@ -67,6 +67,7 @@ public final class CommitLog implements Closeable {
         last = Recovery.lastIntact(segments, marked);
         flushed = last.end();
         pages = new Pages(segments, config, last.end());
+        entries = new Entries(segments, pages);
 
         segments.rewrite(marked.end(), last.end());
         segments.deleteFrom(last.end());
@@ -209,12 +210,6 @@ public final class CommitLog implements Closeable {
         return baseEntry;
     }
 
-    /** The position from which nothing is freed. */
-    public long tailStart() {
-        ImmutableRangeSet<Long> freed = freed();
-        return freed.isEmpty() ? 0 : freed.span().upperEndpoint();
-    }
-
     /** Flushes, and durably replaces the base. The log must hold its entry, and all that it does not name as freed. */
     public void saveBase(Base base) throws IOException {
         byte[] encoded = base.encode();
@@ -319,52 +314,22 @@ public final class CommitLog implements Closeable {
     /** Visits the entries from {@code from} up to {@code to}, a range with no hole. Each is checked unless it is hot. */
     public void walk(long from, long to, EntryVisitor visitor) throws IOException {
         checkArgument(to <= end(), "a walk to %s, past the end %s", to, last);
-        EntryRef previous = null;
-        for (long at = from; at < to; ) {
-            try (Segment segment = pin(at)) {
-                for (; at < to && segment.holds(at); at = previous.end()) {
-                    ByteBuffer entry = entryAt(at, previous, segment);
-                    previous = Entry.ref(entry);
-                    if (!visitor.visit(entry)) {
-                        return;
-                    }
-                }
-            }
-        }
+        entries.walk(from, to, visitor);
     }
 
     /** The entry after {@code previous}, in its pinned segment. It is checked unless it is hot. */
     public ByteBuffer entryAfter(EntryRef previous, Segment segment) throws IOException {
-        return entryAt(previous.end(), previous, segment);
-    }
-
-    private ByteBuffer entryAt(long position, @Nullable EntryRef previous, Segment segment) throws IOException {
-        ByteBuffer bytes = segment.from(position);
-        boolean intact = isHot(position) ? Entry.startsAt(bytes, position) : Entry.check(bytes, position) != null;
-        if (!intact || (previous != null && !Entry.follows(bytes, previous))) {
-            throw badEntry(segment, position);
-        }
-        return bytes.limit(Entry.ref(bytes).length());
+        return entries.at(previous.end(), previous, segment);
     }
 
     /** An entry in its pinned segment. It is checked unless it is hot. */
     public ByteBuffer entry(EntryRef entry, Segment segment) throws IOException {
-        if (entry.end() <= segment.limit()) {
-            ByteBuffer bytes = segment.slice(entry.position(), entry.length());
-            if (isHot(entry.position()) || Entry.isIntact(bytes, entry)) {
-                return bytes;
-            }
-        }
-        throw badEntry(segment, entry.position());
+        return entries.named(entry, segment);
     }
 
     /** Whether the log holds {@code entry}, intact. It may no longer hold one that is freed. */
     public boolean holds(EntryRef entry) throws IOException {
         return entry.end() <= end() && Recovery.holds(segments, entry);
-    }
-
-    static DamageException badEntry(Segment segment, long position) {
-        return new DamageException(segment.file, "the entry at position " + position + " fails its check");
     }
 
     /** How far the mark may go once {@code entry} is flushed. */

@@ -36,13 +36,13 @@ final class Recovery {
         for (Range<Long> hole : segments.freed().asRanges()) {
             try (Segment segment = segments.pin(hole.upperEndpoint())) {
                 if (!Entry.startsAt(segment.from(hole.upperEndpoint()), hole.upperEndpoint())) {
-                    throw CommitLog.badEntry(segment, hole.upperEndpoint());
+                    throw segment.badEntry(hole.upperEndpoint());
                 }
             }
         }
         if (!holds(segments, flushed)) {
             try (Segment segment = segments.pin(flushed.position())) {
-                throw CommitLog.badEntry(segment, flushed.position());
+                throw segment.badEntry(flushed.position());
             }
         }
         return flushed;

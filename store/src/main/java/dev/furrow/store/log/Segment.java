@@ -2,6 +2,7 @@ package dev.furrow.store.log;
 
 import static com.google.common.base.Preconditions.checkState;
 
+import dev.furrow.store.DamageException;
 import java.nio.ByteBuffer;
 import java.nio.MappedByteBuffer;
 import java.nio.file.Path;
@@ -13,7 +14,7 @@ public final class Segment implements AutoCloseable {
     final long base;
 
     /** Where its entries ended when it was pinned, or the largest value if it was the last segment. */
-    final long knownEnd;
+    private final long knownEnd;
 
     final Path file;
     final MappedByteBuffer mapping;
@@ -60,6 +61,11 @@ public final class Segment implements AutoCloseable {
     /** Where {@code position} lies in the file. */
     public int index(long position) {
         return Math.toIntExact(position - base);
+    }
+
+    /** The error for an entry here that is not what was written. */
+    public DamageException badEntry(long position) {
+        return new DamageException(file, "the entry at position " + position + " fails its check");
     }
 
     /** Keeps it pinned past its close, until the result is run. */

@@ -47,7 +47,8 @@ class FreeingTest extends LogFixture {
         }
         try (CommitLog log = CommitLog.open(folder, CONFIG)) {
             assertThat(segments(folder)).hasSize(3);
-            assertThat(log.tailStart()).isEqualTo(written.get(50).position());
+            assertThat(log.freed().span().upperEndpoint())
+                    .isEqualTo(written.get(50).position());
             assertThat(log.readBase()).extracting(Base::state).isEqualTo(new byte[] {7});
             try (Segment segment = log.pin(log.baseEntry().end())) {
                 assertThat(Entry.ref(log.entryAfter(log.baseEntry(), segment))).isEqualTo(written.get(61));
