@@ -95,8 +95,11 @@ public class Disk {
         return folder.toFile().getUsableSpace();
     }
 
-    /** Has no cause, because users are shown the root cause, and the system's does not name the file. */
-    private static IOException failure(String action, Path file, IOException reason) {
+    /**
+     * A fault of the disk. It has no cause, because the root cause is what users are shown, and what tells a disk's
+     * fault from a bug. The system's does not name the file.
+     */
+    public static IOException failure(String action, Path file, Exception reason) {
         IOException failure = new IOException("cannot " + action + " " + file + ": " + reason.getMessage());
         failure.addSuppressed(reason);
         return failure;

@@ -12,7 +12,7 @@ import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What stands in for the freed entries of a log: {@code | version:4 | entry:16 | ranges:4 | (from:8 | to:8)... | state |}.
+ * What stands in for the freed entries of a log: {@code | version:4 | entry:16 | freed ranges | state |}.
  *
  * @param entry the entry that it stands at, which the log keeps
  * @param freed all that has been freed so far: closed-open ranges of whole entries before {@code entry}
@@ -21,7 +21,6 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("ArrayRecordComponent") // The state is large, and nobody changes or compares it.
 public record Base(EntryRef entry, ImmutableRangeSet<Long> freed, byte[] state) {
     static final String FILE = "base";
-    /** Covers the layout of the state too. */
     private static final int VERSION = 1;
 
     public Base {
@@ -50,21 +49,16 @@ public record Base(EntryRef entry, ImmutableRangeSet<Long> freed, byte[] state) 
                     + VERSION + ": use the version of Furrow that wrote it");
         }
         EntryRef entry = EntryRef.getFrom(in);
-        ImmutableRangeSet.Builder<Long> freed = ImmutableRangeSet.builder();
-        for (int left = in.getInt(); left > 0; left--) {
-            freed.add(Range.closedOpen(in.getLong(), in.getLong()));
-        }
+        ImmutableRangeSet<Long> freed = FreedRanges.getFrom(in);
         byte[] state = new byte[in.remaining()];
         in.get(state);
-        return new Base(entry, freed.build(), state);
+        return new Base(entry, freed, state);
     }
 
     public byte[] encode() {
-        int ranges = freed.asRanges().size();
         ByteBuffer out =
-                ByteBuffer.allocate(EntryRef.BYTES + 2 * Integer.BYTES + 2 * Long.BYTES * ranges + state.length);
-        entry.putTo(out.putInt(VERSION)).putInt(ranges);
-        freed.asRanges().forEach(range -> out.putLong(range.lowerEndpoint()).putLong(range.upperEndpoint()));
+                ByteBuffer.allocate(Integer.BYTES + EntryRef.BYTES + FreedRanges.sizeBytes(freed) + state.length);
+        FreedRanges.putTo(entry.putTo(out.putInt(VERSION)), freed);
         return out.put(state).array();
     }
 }

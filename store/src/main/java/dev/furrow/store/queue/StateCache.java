@@ -4,6 +4,7 @@ import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
 import dev.furrow.store.CacheDamageException;
 import dev.furrow.store.DamageException;
+import dev.furrow.store.Disk;
 import dev.furrow.store.log.CommitLog;
 import dev.furrow.store.log.EntryRef;
 import java.io.Closeable;
@@ -100,8 +101,8 @@ final class StateCache implements Closeable {
         try {
             database = RocksDB.open(options, folder.toString());
         } catch (RocksDBException e) {
-            options.close();
-            throw failure("open", e);
+            closeOptions();
+            throw Disk.failure("open", folder, e);
         }
     }
 
@@ -280,14 +281,7 @@ final class StateCache implements Closeable {
         if (e.getStatus() != null && e.getStatus().getCode() == Status.Code.Corruption) {
             return damaged(String.valueOf(e.getMessage()));
         }
-        return failure("write to", e);
-    }
-
-    /** Has no cause, because the root cause is what users are shown, and what tells a disk's fault from a bug. */
-    private IOException failure(String action, RocksDBException reason) {
-        IOException failure = new IOException("cannot " + action + " " + folder + ": " + reason.getMessage());
-        failure.addSuppressed(reason);
-        return failure;
+        return Disk.failure("write to", folder, e);
     }
 
     /** Writes the changes that {@code entry} made to the table. */
@@ -328,6 +322,10 @@ final class StateCache implements Closeable {
     @Override
     public void close() {
         database.close();
+        closeOptions();
+    }
+
+    private void closeOptions() {
         unsynced.close();
         bloom.close();
         options.close();
