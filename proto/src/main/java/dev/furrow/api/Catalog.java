@@ -28,6 +28,7 @@ public final class Catalog {
     private final Map<String, Group> groups = new TreeMap<>();
     private volatile CatalogStamp stamp = CatalogStamp.getDefaultInstance();
 
+    /** Another object after every change, also after a {@link #revise} that leaves it equal. */
     public CatalogStamp stamp() {
         return stamp;
     }

@@ -20,8 +20,9 @@ import org.jspecify.annotations.Nullable;
  * | {@link Directory} |
  * </pre>
  *
- * The checksum covers all that follows it. "Payload bytes" counts them uncompressed. The directory is never compressed, so that a broker can filter without decompressing, and it comes last, so
- * that a producer copies each body once, to its final place.
+ * The checksum covers all that follows it. "Payload bytes" counts them uncompressed. The directory is never compressed,
+ * so that a broker can filter without decompressing, and it comes last, so that a producer copies each body once, to
+ * its final place.
  */
 public final class Batch {
     public static final int HEADER_BYTES = 24;

@@ -17,7 +17,7 @@ public final class LentStream extends ByteBufInputStream implements KnownLength,
         this.release = release;
     }
 
-    public ByteBuffer bytes() {
+    ByteBuffer bytes() {
         return message.nioBuffer();
     }
 

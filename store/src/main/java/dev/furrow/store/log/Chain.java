@@ -17,10 +17,6 @@ public final class Chain {
         this.last = last;
     }
 
-    public EntryRef last() {
-        return last;
-    }
-
     /** The position of the next kept entry. */
     public long next() {
         Range<Long> hole = freed.rangeContaining(last.end());

@@ -17,15 +17,16 @@ import org.jspecify.annotations.Nullable;
  * control record: | 2 | length:4 | bytes that only the broker reads |
  * </pre>
  *
- * The weight is the batch's length once decompressed. Lengths include their header, and the checksum covers all that follows it. An entry names its own position and the
- * checksum of the entry before, so bytes left over from a truncation never pass for the next entry. Pages reach the
- * disk in any order, so recovery trusts nothing but the checksum.
+ * The weight is the batch's length once decompressed. Lengths include their header, and the checksum covers all that
+ * follows it. An entry names its own position and the checksum of the entry before, so bytes left over from a
+ * truncation never pass for the next entry. Pages reach the disk in any order, so recovery trusts nothing but the
+ * checksum.
  */
 public final class Entry {
     public static final int HEADER_BYTES = 40;
     public static final int BATCH_HEADER_BYTES = 27;
 
-    static final int DUE_BYTES = 8;
+    static final int TIME_BYTES = 8;
     static final int CONTROL_HEADER_BYTES = 5;
 
     private static final int VERSION = 1;
@@ -135,13 +136,13 @@ public final class Entry {
                     visitor.carried(
                             entry.getInt(at + TOPIC_AT),
                             entry.getInt(at + QUEUE_AT),
-                            item(entry, at, length - DUE_BYTES, entry.getLong(at + length - DUE_BYTES)));
+                            item(entry, at, length - TIME_BYTES, entry.getLong(at + length - TIME_BYTES)));
                 case HELD ->
                     visitor.held(
                             entry.getInt(at + TOPIC_AT),
                             entry.getInt(at + QUEUE_AT),
-                            item(entry, at, length - DUE_BYTES, timeMillis(entry)),
-                            entry.getLong(at + length - DUE_BYTES));
+                            item(entry, at, length - TIME_BYTES, timeMillis(entry)),
+                            entry.getLong(at + length - TIME_BYTES));
                 case CONTROL -> visitor.control(entry.slice(at + CONTROL_HEADER_BYTES, length - CONTROL_HEADER_BYTES));
                 default -> throw new IllegalStateException("unknown record at position " + (ref.position() + at));
             }
@@ -179,7 +180,7 @@ public final class Entry {
     }
 
     private static void putTimed(ByteBuffer out, QueuedBatch batch, long offset, long millis) {
-        putBatch(out.putInt(BATCH_HEADER_BYTES + batch.bytes().remaining() + DUE_BYTES), offset, batch);
+        putBatch(out.putInt(BATCH_HEADER_BYTES + batch.bytes().remaining() + TIME_BYTES), offset, batch);
         out.putLong(millis);
     }
 

@@ -24,12 +24,12 @@ public final class EntryDraft {
 
     public void addHeld(QueuedBatch batch, long number, long dueMillis) {
         parts.add(out -> Entry.putHeld(out, batch, number, dueMillis));
-        length += Entry.BATCH_HEADER_BYTES + batch.bytes().remaining() + Entry.DUE_BYTES;
+        length += Entry.BATCH_HEADER_BYTES + batch.bytes().remaining() + Entry.TIME_BYTES;
     }
 
     public void addCarried(QueuedBatch batch, long offset, long storedMillis) {
         parts.add(out -> Entry.putCarried(out, batch, offset, storedMillis));
-        length += Entry.BATCH_HEADER_BYTES + batch.bytes().remaining() + Entry.DUE_BYTES;
+        length += Entry.BATCH_HEADER_BYTES + batch.bytes().remaining() + Entry.TIME_BYTES;
     }
 
     public void addControl(byte[] record) {

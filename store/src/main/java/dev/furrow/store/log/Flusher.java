@@ -6,7 +6,10 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
 
-/** Flushes a log on its own thread, so that appends go on meanwhile. One flush serves all that has been appended. A second thread makes pages ready for the next appends. */
+/**
+ * Flushes a log on its own thread, so that appends go on meanwhile. One flush serves all that has been appended. A
+ * second thread makes pages ready for the next appends.
+ */
 public final class Flusher implements AutoCloseable {
     /** How long and how large the unflushed part of the log gets when nobody waits for it. */
     private static final long INTERVAL_NANOS = TimeUnit.MILLISECONDS.toNanos(500);

@@ -6,7 +6,7 @@ import java.io.IOException;
 public final class FreedException extends IOException {
     private static final long serialVersionUID = 1;
 
-    public FreedException(long position) {
+    FreedException(long position) {
         super("position " + position + " of the log has been freed");
     }
 }
