@@ -1,10 +1,10 @@
 package dev.furrow.lane;
 
 import com.google.protobuf.ByteString;
-import dev.furrow.api.Limits;
 import dev.furrow.rpc.Address;
 import dev.furrow.rpc.Conduit;
 import dev.furrow.rpc.LentStream;
+import dev.furrow.rpc.Transport;
 import io.grpc.Metadata;
 import io.grpc.Status;
 import io.netty.buffer.ByteBuf;
@@ -22,8 +22,6 @@ import org.jspecify.annotations.Nullable;
 final class ClientWire extends Wire {
     private static final int PATIENCE_TICKS = 3;
     private static final int IDLE_TICKS = 6;
-    /** A part of a copy of the log ends with a whole entry, which may be larger than any other response. */
-    private static final int FRAME_BYTES = 4 * Limits.REQUEST_BYTES;
 
     private final LaneChannel channel;
     private final ByteString token;
@@ -106,7 +104,7 @@ final class ClientWire extends Wire {
 
     @Override
     public boolean admits(Kind kind, int length) throws IOException {
-        if (greeted.isDone() == (kind == Kind.HELLO) || kind == Kind.CALL || length > FRAME_BYTES) {
+        if (greeted.isDone() == (kind == Kind.HELLO) || kind == Kind.CALL || length > Transport.COPY_PART_BYTES_MAX) {
             throw Kind.foreign();
         }
         return kind != Kind.MESSAGE || current().demand.isOpen();

@@ -24,6 +24,9 @@ import java.util.concurrent.TimeUnit;
 
 /** Channels and servers with Furrow's settings. Callbacks run on the network threads, so they must never block. */
 public final class Transport {
+    /** A part of a copy of the log ends with a whole entry, which may be larger than any other response. */
+    public static final int COPY_PART_BYTES_MAX = 4 * Limits.REQUEST_BYTES;
+
     private static final int WINDOW_BYTES = 4 << 20;
     /** A response stops growing at 4 MiB, and its last batch may be as large as a request. */
     private static final int RESPONSE_BYTES = 2 * Limits.REQUEST_BYTES;

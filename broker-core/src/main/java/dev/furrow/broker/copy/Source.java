@@ -1,7 +1,6 @@
 package dev.furrow.broker.copy;
 
 import dev.furrow.api.ApiException;
-import dev.furrow.api.Limits;
 import dev.furrow.broker.v1.CopyGrpc;
 import dev.furrow.broker.v1.CopyRequest;
 import dev.furrow.broker.v1.FetchResponse;
@@ -27,8 +26,6 @@ import java.util.concurrent.TimeoutException;
 /** A broker to copy from. Every failure of it, or of the way to it, is an {@link ApiException}. */
 public final class Source implements AutoCloseable {
     private static final int PATIENCE_SECONDS = 10;
-    /** A part ends with a whole entry, which may be larger than any response to a client. */
-    private static final int PART_BYTES_MAX = 4 * Limits.REQUEST_BYTES;
 
     private static final MethodDescriptor<CopyRequest, FetchResponse> FETCH =
             BulkMethods.bulk(CopyGrpc.getFetchMethod());
@@ -56,7 +53,10 @@ public final class Source implements AutoCloseable {
     Parts fetch(EntryRef after) {
         channel.resetConnectBackoff();
         return new Parts(ClientCalls.blockingV2ServerStreamingCall(
-                lane, FETCH, CallOptions.DEFAULT.withMaxInboundMessageSize(PART_BYTES_MAX), request(after)));
+                lane,
+                FETCH,
+                CallOptions.DEFAULT.withMaxInboundMessageSize(Transport.COPY_PART_BYTES_MAX),
+                request(after)));
     }
 
     private static CopyRequest request(EntryRef after) {

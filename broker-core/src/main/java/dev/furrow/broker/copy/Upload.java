@@ -72,7 +72,7 @@ final class Upload {
         do {
             EntryRef entry = chain.take(segment.from(end));
             if (entry == null) {
-                throw new DamageException(segment.file(), "the entry at position " + end + " fails its check");
+                throw segment.badEntry(end);
             }
             end = entry.end();
         } while (end < Math.min(goal, start + PART_BYTES) && chain.next() == end && segment.holds(end));

@@ -285,8 +285,7 @@ final class LaneAppender extends LogAppenderBase {
                 pinned.add(segment);
                 ByteBuffer bytes = log.entry(target, segment);
                 if (entry.getIndex() < suspectEnd && !Entry.isIntact(bytes, target)) {
-                    throw new DamageException(
-                            segment.file(), "the entry at position " + target.position() + " fails its check");
+                    throw segment.badEntry(target.position());
                 }
                 data.add(
                         log.isHot(target.position()) || bytes.remaining() < Lane.SENDFILE_BYTES
