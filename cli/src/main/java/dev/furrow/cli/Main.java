@@ -118,7 +118,8 @@ public final class Main {
         return commandLine(args).execute(args);
     }
 
-    private static CommandLine commandLine(String[] args) {
+    /** The parser for {@code args}. Unless they start with a command, it knows every one. */
+    public static CommandLine commandLine(String... args) {
         Map<String, Supplier<Object>> commands = commands();
         if (args.length > 0 && commands.containsKey(args[0])) {
             // Building every command would load the servers' classes, and double the start of a client.
@@ -158,7 +159,7 @@ public final class Main {
         commands.put("restore", () -> new RestoreCommand());
         commands.put("log", () -> new LogCommand());
         commands.put("perf", () -> new PerfCommand());
-        commands.put("completion", () -> new CompletionCommand(() -> commandLine(new String[0])));
+        commands.put("completion", () -> new CompletionCommand(Main::commandLine));
         commands.put("warm-up", () -> new WarmUpCommand(Main::run));
         return commands;
     }
