@@ -1,6 +1,7 @@
 package dev.furrow.client;
 
 import dev.furrow.api.ApiException;
+import dev.furrow.client.cluster.Cluster;
 import dev.furrow.v1.ErrorCode;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
@@ -42,12 +43,7 @@ public sealed class FurrowException extends RuntimeException permits SendExcepti
         return code == ErrorCode.SESSION_EXPIRED
                 || code == ErrorCode.DISK_FULL
                 || code == ErrorCode.BROKER_STOPPED
-                || isPassing();
-    }
-
-    /** Whether the SDK itself tries again, until its timeout. */
-    public boolean isPassing() {
-        return new ApiException(code, "").isPassing();
+                || Cluster.isPassing(this);
     }
 
     @Override

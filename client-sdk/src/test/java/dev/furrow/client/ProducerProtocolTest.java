@@ -143,6 +143,22 @@ class ProducerProtocolTest {
     }
 
     @Test
+    void aWriteWhoseUserIsTurnedAwayBeforeItsRepeatIsUnknown() {
+        try (Furrow furrow = Furrow.connect(broker.address())) {
+            var written = furrow.atomic().send(SMALL).commit();
+            var unanswered = nth(broker.writes, 0);
+
+            broker.adminRefusal = ErrorCode.UNAUTHENTICATED;
+            unanswered.end(ErrorCode.UNAVAILABLE);
+
+            assertThat(failure(written))
+                    .returns(ErrorCode.UNAUTHENTICATED, SendException::code)
+                    .returns(Outcome.UNKNOWN, SendException::outcome);
+            assertThat(failure(furrow.atomic().send(SMALL).commit()).outcome()).isEqualTo(Outcome.REFUSED);
+        }
+    }
+
+    @Test
     void aTimeoutLeavesWrittenSendsUnknownAndRefusesThoseBehind() {
         try (Furrow furrow =
                 Furrow.builder(broker.address()).timeout(Duration.ofSeconds(3)).connect()) {
@@ -264,7 +280,7 @@ class ProducerProtocolTest {
                 .build());
     }
 
-    private static SendException failure(CompletableFuture<SendReceipt> sent) {
+    private static SendException failure(CompletableFuture<?> sent) {
         return (SendException) FurrowException.of(catchThrowableOfType(CompletionException.class, sent::join));
     }
 }

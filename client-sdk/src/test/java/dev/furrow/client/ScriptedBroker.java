@@ -38,6 +38,7 @@ import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A gRPC server with one topic, "orders", and one group, "billing", whose streams answer only as a test says. It brings
@@ -52,6 +53,11 @@ final class ScriptedBroker implements AutoCloseable {
     final List<Call<WriteRequest, ProduceResponse>> writes = new CopyOnWriteArrayList<>();
     final List<Call<PullRequest, PullResponse>> pulls = new CopyOnWriteArrayList<>();
     volatile BrokerRoute route;
+
+    /** Set it to have every question for the status or the catalog refused, and {@code pullRefusal} for pulls. */
+    volatile @Nullable ErrorCode adminRefusal;
+
+    volatile @Nullable ErrorCode pullRefusal;
 
     private final Catalog catalog = new Catalog();
     private final RouteFeed feed = new RouteFeed(catalog);
@@ -154,16 +160,25 @@ final class ScriptedBroker implements AutoCloseable {
         return new AdminGrpc.AdminImplBase() {
             @Override
             public void getStatus(Empty request, StreamObserver<BrokerStatus> client) {
-                client.onNext(BrokerStatus.newBuilder().setRoute(route).build());
-                client.onCompleted();
+                answerUnlessRefused(
+                        Call.unary(request, client),
+                        BrokerStatus.newBuilder().setRoute(route).build());
             }
 
             @Override
             public void getCatalog(CatalogStamp known, StreamObserver<CatalogChanges> client) {
-                client.onNext(catalog.changesSince(known));
-                client.onCompleted();
+                answerUnlessRefused(Call.unary(known, client), catalog.changesSince(known));
             }
         };
+    }
+
+    private <R> void answerUnlessRefused(Call<?, R> call, R response) {
+        ErrorCode refusal = adminRefusal;
+        if (refusal == null) {
+            call.answer(response);
+        } else {
+            call.end(refusal);
+        }
     }
 
     private BrokerGrpc.BrokerImplBase broker() {
@@ -189,7 +204,12 @@ final class ScriptedBroker implements AutoCloseable {
 
             @Override
             public void pull(PullRequest request, StreamObserver<PullResponse> client) {
-                pulls.add(Call.unary(request, client));
+                Call<PullRequest, PullResponse> call = Call.unary(request, client);
+                pulls.add(call);
+                ErrorCode refusal = pullRefusal;
+                if (refusal != null) {
+                    call.end(refusal);
+                }
             }
 
             @Override

@@ -1,6 +1,7 @@
 package dev.furrow.client.cluster;
 
 import com.google.common.base.Suppliers;
+import dev.furrow.api.ApiException;
 import dev.furrow.api.Names;
 import dev.furrow.client.FurrowException;
 import dev.furrow.rpc.Address;
@@ -115,21 +116,21 @@ public final class Cluster {
 
     /** Makes a call that the leader may hold for {@code wait}. */
     public <Q, R> CompletableFuture<R> call(int shard, MethodDescriptor<Q, R> method, Q request, Duration wait) {
-        return callAnew(shard, method, sent -> request, wait);
+        return callAnew(shard, method, sent -> request, wait).result();
     }
 
     /** Makes a call that asks for its request each time, on the control thread, with how often it was sent before. */
-    public <Q, R> CompletableFuture<R> callAnew(
+    public <Q, R> LeaderCall<Q, R> callAnew(
             int shard, MethodDescriptor<Q, R> method, IntFunction<Q> request, Duration wait) {
         LeaderCall<Q, R> call = new LeaderCall<>(this, shard, method, request);
         calls.add(call);
-        Futures.after(call.result, () -> calls.remove(call));
+        Futures.after(call.result(), () -> calls.remove(call));
         if (closed) {
-            call.result.completeExceptionally(closed());
+            call.result().completeExceptionally(closed());
         } else {
             threads.control(() -> call.start(timeout.plus(wait)));
         }
-        return call.result;
+        return call;
     }
 
     /** Calls the leaders of {@code shards} at the same time, and waits for their answers. */
@@ -164,6 +165,11 @@ public final class Cluster {
         return new FurrowException(ErrorCode.UNAVAILABLE, what.formatted(Names.shard(shard)) + waited + ": " + advice);
     }
 
+    /** Whether the SDK itself tries again after {@code failure}, until its timeout. */
+    public static boolean isPassing(FurrowException failure) {
+        return new ApiException(failure.code(), "").isPassing();
+    }
+
     public static FurrowException closed() {
         return new FurrowException(ErrorCode.INVALID_REQUEST, "this connection to Furrow is closed");
     }
@@ -174,7 +180,7 @@ public final class Cluster {
 
     public void close() {
         closed = true;
-        calls.forEach(call -> call.result.completeExceptionally(closed()));
+        calls.forEach(call -> call.result().completeExceptionally(closed()));
         channels.close();
         threads.close();
     }

@@ -3,6 +3,7 @@ package dev.furrow.client.cluster;
 import static java.util.Objects.requireNonNull;
 
 import dev.furrow.client.FurrowException;
+import dev.furrow.v1.ErrorCode;
 import io.grpc.MethodDescriptor;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -10,8 +11,8 @@ import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /** A request that is safe to repeat, repeated until a shard's leader answers it or its time is up. */
-final class LeaderCall<Q, R> implements Link.Events<Q, R> {
-    final CompletableFuture<R> result = new CompletableFuture<>();
+public final class LeaderCall<Q, R> implements Link.Events<Q, R> {
+    private final CompletableFuture<R> result = new CompletableFuture<>();
 
     private final Cluster cluster;
     private final int shard;
@@ -24,11 +25,27 @@ final class LeaderCall<Q, R> implements Link.Events<Q, R> {
     private int failures;
     private int sent;
 
+    /** Whether the current link has carried the request, and has not brought a refusal of it. */
+    private boolean carried;
+
+    /** Whether an earlier link carried it, and ended with nothing decided. */
+    private boolean carriedBefore;
+
     LeaderCall(Cluster cluster, int shard, MethodDescriptor<Q, R> method, IntFunction<Q> request) {
         this.cluster = cluster;
         this.shard = shard;
         this.method = method;
         this.request = request;
+    }
+
+    /** Completes on a network thread. */
+    public CompletableFuture<R> result() {
+        return result;
+    }
+
+    /** Whether the request may have taken effect although the call failed. Ask on the control thread. */
+    public boolean isInDoubt() {
+        return carried || carriedBefore;
     }
 
     void start(Duration patience) {
@@ -44,6 +61,7 @@ final class LeaderCall<Q, R> implements Link.Events<Q, R> {
     @Override
     public void opened(Link<Q, R> link) {
         if (!result.isDone()) {
+            carried = true;
             link.send(request.apply(sent++));
             link.halfClose();
         }
@@ -59,10 +77,14 @@ final class LeaderCall<Q, R> implements Link.Events<Q, R> {
         if (result.isDone()) {
             return;
         }
-        if (cause.isPassing()) {
+        if (Cluster.isPassing(cause)) {
+            carriedBefore |= carried;
+            carried = false;
             lastFailure = cause;
             current = cluster.open(shard, method, this, ++failures);
         } else {
+            // A refusal speaks for its own link alone, and a fault for nothing.
+            carried &= cause.code() == ErrorCode.INTERNAL;
             result.completeExceptionally(cause);
         }
     }

@@ -24,6 +24,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
+import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -261,13 +262,9 @@ final class Puller implements PullConsumer, Handles.Handle {
                     .setWaitMillis((int) wait.toMillis())
                     .setPullId(Cluster.newId())
                     .build();
-            call = cluster.callAnew(
-                    shard.shard,
-                    BulkMethods.PULL,
-                    sent -> sent == 0
-                            ? request
-                            : request.toBuilder().setRepeat(true).build(),
-                    wait);
+            IntFunction<PullRequest> marked = sent ->
+                    sent == 0 ? request : request.toBuilder().setRepeat(true).build();
+            call = cluster.callAnew(shard.shard, BulkMethods.PULL, marked, wait).result();
         }
 
         void start(Receive receive) {

@@ -276,7 +276,7 @@ final class ShardSender implements Link.Events<ProduceRequest, ProduceResponse> 
             }
             if (expired && unwritten.stream().allMatch(request -> request.writes == 0)) {
                 startSession();
-            } else if (!cause.isPassing()) {
+            } else if (!Cluster.isPassing(cause)) {
                 abort(cause);
                 return;
             }

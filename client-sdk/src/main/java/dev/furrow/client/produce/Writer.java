@@ -5,6 +5,7 @@ import dev.furrow.client.FurrowException;
 import dev.furrow.client.SendException;
 import dev.furrow.client.cluster.Cluster;
 import dev.furrow.client.cluster.Futures;
+import dev.furrow.client.cluster.LeaderCall;
 import dev.furrow.v1.BrokerGrpc;
 import dev.furrow.v1.ErrorCode;
 import dev.furrow.v1.ProduceResponse;
@@ -18,7 +19,6 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
@@ -112,18 +112,12 @@ public final class Writer {
             WriteRequest.Builder numbered = write.request().toBuilder();
             numbered.getSendsBuilder().setSession(session.id()).setNumber(session.nextNumber());
             WriteRequest request = numbered.build();
-            AtomicInteger sent = new AtomicInteger();
+            LeaderCall<WriteRequest, ProduceResponse> call =
+                    cluster.callAnew(shard, BrokerGrpc.getWriteMethod(), sent -> request, Duration.ZERO);
             Futures.when(
-                    cluster.callAnew(
-                            shard,
-                            BrokerGrpc.getWriteMethod(),
-                            before -> {
-                                sent.incrementAndGet();
-                                return request;
-                            },
-                            Duration.ZERO),
+                    call.result(),
                     response -> cluster.threads().control(() -> answered(write, session, response)),
-                    cause -> cluster.threads().control(() -> failed(write, session, cause, sent.get())));
+                    cause -> cluster.threads().control(() -> failed(write, session, cause, call.isInDoubt())));
         }
 
         private void answered(Write write, Session session, ProduceResponse response) {
@@ -138,13 +132,11 @@ public final class Writer {
         }
 
         /** The session is dropped, since the shard may or may not have used its number. */
-        private void failed(Write write, Session session, FurrowException cause, int sent) {
+        private void failed(Write write, Session session, FurrowException cause, boolean inDoubt) {
             busy--;
             boolean expired = cause.code() == ErrorCode.SESSION_EXPIRED;
-            boolean timedOut = cause.isPassing();
-            // A refusal speaks for the last try alone.
-            int doubtful = timedOut || cause.code() == ErrorCode.INTERNAL ? sent : sent - 1;
-            if (doubtful > 0) {
+            boolean timedOut = Cluster.isPassing(cause);
+            if (inDoubt) {
                 write.result()
                         .completeExceptionally(
                                 new SendException(cause.code(), cause.getMessage(), SendException.Outcome.UNKNOWN));
