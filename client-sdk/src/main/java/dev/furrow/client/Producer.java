@@ -47,7 +47,8 @@ public interface Producer extends AutoCloseable {
 
         /**
          * Makes a send never block. It fails at once with OVERLOADED if the buffer is full or, in a cluster of several
-         * shards, if its shard has more than its share of it, so that a stuck shard holds up no send to another.
+         * shards, if its shard has more than its share of it, so that a stuck shard holds up no send to another. Sends
+         * to a topic that has to be looked up wait in a second buffer of that size, and fail later if it is unknown.
          */
         Builder neverWait();
 

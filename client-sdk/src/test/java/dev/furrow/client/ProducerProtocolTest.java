@@ -238,6 +238,29 @@ class ProducerProtocolTest {
     }
 
     @Test
+    void sendsThatWaitForALookUpAreBoundedAndHoldUpNoKnownTopic() {
+        try (Furrow furrow = Furrow.connect(broker.address())) {
+            Producer producer =
+                    furrow.newProducer().neverWait().bufferBytes(250_000).build();
+            Message unknown = Message.to("parcels").body(LARGE.body());
+            broker.adminRefusal = ErrorCode.OVERLOADED;
+
+            List<CompletableFuture<SendReceipt>> waiting = send(producer, unknown, 3);
+            CompletableFuture<SendReceipt> tooMany = producer.send(unknown);
+            CompletableFuture<SendReceipt> known = producer.send(SMALL);
+
+            assertThat(waiting).noneMatch(CompletableFuture::isDone);
+            assertThat(tooMany).isDone();
+            assertThat(failure(tooMany).code()).isEqualTo(ErrorCode.OVERLOADED);
+            broker.adminRefusal = null;
+            confirm(nth(broker.produces, 0), 0, 0);
+            assertThat(known).succeedsWithin(SOON);
+            assertThat(waiting).allMatch(sent -> failure(sent).code() == ErrorCode.UNKNOWN_TOPIC);
+            assertThat(failure(producer.send(unknown)).code()).isEqualTo(ErrorCode.UNKNOWN_TOPIC);
+        }
+    }
+
+    @Test
     void anotherClusterAtTheSameAddressReplacesTheCatalog() {
         try (Furrow furrow = Furrow.connect(broker.address())) {
             CompletableFuture<SendReceipt> before = furrow.producer().send(SMALL);

@@ -14,6 +14,7 @@ import dev.furrow.v1.Topic;
 import io.grpc.MethodDescriptor;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -34,6 +35,16 @@ public final class Lookup {
     public Stamped<Group> group(String name) {
         Checks.name("group", name);
         return find(catalog -> groupIn(catalog, name));
+    }
+
+    /** What {@link #topic} would find without asking. */
+    public Optional<Stamped<Topic>> knownTopic(String name) {
+        Directory directory = cluster.directory();
+        if (directory.isCatalogDoubted()) {
+            return Optional.empty();
+        }
+        Stamped<Optional<Topic>> read = directory.read(catalog -> Optional.ofNullable(catalog.topic(name)));
+        return read.value().map(topic -> new Stamped<>(topic, read.stamp()));
     }
 
     /** As {@link #topic}, without blocking. Unless the name is known, it completes on a network thread. */

@@ -7,7 +7,6 @@ import dev.furrow.batch.Compression;
 import dev.furrow.client.FurrowException;
 import dev.furrow.client.Message;
 import dev.furrow.client.Producer;
-import dev.furrow.client.SendException;
 import dev.furrow.client.SendReceipt;
 import dev.furrow.client.Transaction;
 import dev.furrow.client.cluster.Checks;
@@ -20,7 +19,6 @@ import dev.furrow.client.hold.Holds;
 import dev.furrow.v1.ErrorCode;
 import dev.furrow.v1.Topic;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -39,9 +37,7 @@ final class BatchingProducer implements Producer, Handles.Handle {
     private final boolean neverWaits;
     private final @Nullable CheckBacks checkBacks;
     private final Map<String, TopicQueues> topics = new ConcurrentHashMap<>();
-    /** For each topic on whose look-up sends are waiting: completes when the last of them is out of the way. */
-    private final Map<String, CompletableFuture<Void>> lastInLine = new ConcurrentHashMap<>();
-
+    private final LookUps lookUps;
     private final Map<Integer, ShardSender> senders = new HashMap<>();
     private long id;
     private long nextSequence;
@@ -60,6 +56,7 @@ final class BatchingProducer implements Producer, Handles.Handle {
         this.buffer = buffer;
         this.neverWaits = neverWaits;
         this.checkBacks = checkBacks;
+        lookUps = new LookUps(cluster, buffer.capacityBytes);
     }
 
     @Override
@@ -88,12 +85,7 @@ final class BatchingProducer implements Producer, Handles.Handle {
     public void check(Message message) {
         try {
             Terms.of(message, false);
-            Parts.checkedBytes(
-                    message,
-                    Parts.utf8(message.key()),
-                    Parts.utf8(message.tag()),
-                    Parts.aliases(message),
-                    Parts.headers(message));
+            Parts.checkedBytes(message);
             TopicQueues topic = topic(message.topic());
             message.queue().ifPresent(queue -> Checks.queue(topic.topic, queue));
         } catch (ApiException | FurrowException e) {
@@ -103,39 +95,14 @@ final class BatchingProducer implements Producer, Handles.Handle {
 
     private CompletableFuture<SendReceipt> enqueue(Message message, @Nullable Terms terms) {
         TopicQueues known = topics.get(message.topic());
-        if (known != null && known.isCurrent() && !(neverWaits && lastInLine.containsKey(message.topic()))) {
+        if (known != null && known.isCurrent() && !(neverWaits && lookUps.hasLine(message.topic()))) {
             return enqueue(message, terms, known);
         }
         return neverWaits ? enqueueOnceFound(message, terms) : enqueue(message, terms, lookUp(message.topic()));
     }
 
-    private CompletableFuture<SendReceipt> enqueueOnceFound(Message given, @Nullable Terms terms) {
-        Message message = given.withBody(given.body().clone());
-        String name = message.topic();
-        CompletableFuture<Directory.Stamped<Topic>> lookup =
-                cluster.threads().forUser(cluster.lookup().topicAsync(name));
-        CompletableFuture<Void> passed = new CompletableFuture<>();
-        CompletableFuture<Void> before = lastInLine.put(name, passed);
-        Runnable pass = () -> {
-            lastInLine.remove(name, passed);
-            cluster.threads().pool(() -> passed.complete(null));
-        };
-        return (before == null ? lookup : before.thenCompose(turn -> lookup))
-                .whenComplete((found, thrown) -> {
-                    if (thrown != null) {
-                        pass.run();
-                    }
-                })
-                .thenCompose(found -> {
-                    try {
-                        return enqueue(message, terms, adopt(Parts.takingSends(found)));
-                    } finally {
-                        pass.run();
-                    }
-                })
-                .exceptionally(thrown -> {
-                    throw FurrowException.of(thrown) instanceof SendException known ? known : Parts.refusal(thrown);
-                });
+    private CompletableFuture<SendReceipt> enqueueOnceFound(Message message, @Nullable Terms terms) {
+        return lookUps.onceFound(message, (kept, found) -> enqueue(kept, terms, adopt(Parts.takingSends(found))));
     }
 
     private CompletableFuture<SendReceipt> enqueue(Message message, @Nullable Terms terms, TopicQueues topic) {
@@ -233,16 +200,12 @@ final class BatchingProducer implements Producer, Handles.Handle {
 
     @Override
     public void flush() {
-        awaitLookUps();
+        lookUps.awaitEarlier();
         try {
             awaitEarlierSends();
         } catch (InterruptedException e) {
             throw Futures.interrupted();
         }
-    }
-
-    private void awaitLookUps() {
-        List.copyOf(lastInLine.values()).forEach(CompletableFuture::join);
     }
 
     private void awaitEarlierSends() throws InterruptedException {
@@ -265,7 +228,7 @@ final class BatchingProducer implements Producer, Handles.Handle {
         if (checkBacks != null) {
             checkBacks.close();
         }
-        awaitLookUps();
+        lookUps.awaitEarlier();
         synchronized (buffer) {
             closed = true;
         }

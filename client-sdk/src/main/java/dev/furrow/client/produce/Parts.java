@@ -58,6 +58,11 @@ final class Parts {
         return message.body().length + keyBytes + tagBytes + aliases.sizeBytes() + headers.length;
     }
 
+    /** The same for a caller that has no use for the parts. */
+    static int checkedBytes(Message message) {
+        return checkedBytes(message, utf8(message.key()), utf8(message.tag()), aliases(message), headers(message));
+    }
+
     static Aliases aliases(Message message) {
         return Aliases.of(message.id(), message.lookupKeys());
     }

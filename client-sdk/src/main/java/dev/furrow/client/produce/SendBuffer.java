@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 final class SendBuffer {
     final boolean stopsOnFailure;
 
-    private final long capacityBytes;
+    final long capacityBytes;
     private final ExecutorService callbacks;
     private volatile @Nullable Thread callbackThread;
     private long usedBytes;
