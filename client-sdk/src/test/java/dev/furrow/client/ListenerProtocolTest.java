@@ -172,6 +172,18 @@ class ListenerProtocolTest {
         assertThat(received.join()).isEmpty();
     }
 
+    @Test
+    void aReceivePausesBetweenRefusedPulls() {
+        consumer.listen(delivery -> {});
+        subscribe(0);
+        broker.pullRefusal = ErrorCode.DISK_FULL;
+
+        assertThatThrownBy(() -> consumer.pull().receive(1, Duration.ofSeconds(1)))
+                .hasFieldOrPropertyWithValue("code", ErrorCode.DISK_FULL);
+
+        assertThat(broker.pulls).hasSizeLessThanOrEqualTo(21);
+    }
+
     /** The settlements of one of the requests that carry any. */
     private static List<Settlement> round(ScriptedBroker.Call<ConsumeRequest, ConsumeResponse> stream, int index) {
         return await().until(

@@ -39,6 +39,9 @@ final class Puller implements PullConsumer, Handles.Handle {
     /** A shard with messages usually answers within this, so that a receive seldom leases from two. */
     private static final long STAGGER_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
 
+    /** A shard that refuses, as when its disk is full, does so at once. */
+    private static final long REFUSED_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
+
     private final Cluster cluster;
     private final Threads threads;
     private final Handles handles;
@@ -96,6 +99,9 @@ final class Puller implements PullConsumer, Handles.Handle {
         Receive receive =
                 new Receive(max, Checks.leaseMillis(lease), System.nanoTime() + Checks.waitNanos(wait), completer);
         threads.control(receive::start);
+        if (cluster.isClosed()) { // It has closed since the check above, and the control thread may be gone.
+            receive.result.completeExceptionally(Cluster.closed());
+        }
         return receive.result;
     }
 
@@ -198,6 +204,10 @@ final class Puller implements PullConsumer, Handles.Handle {
             }
             if (deadlineNanos - System.nanoTime() >= TimeUnit.MILLISECONDS.toNanos(1)) {
                 unasked.addLast(shard);
+                if (cause != null) {
+                    threads.after(REFUSED_PAUSE_NANOS, this::askNext);
+                    return;
+                }
             } else if (cause != null) {
                 failure = cause;
             }

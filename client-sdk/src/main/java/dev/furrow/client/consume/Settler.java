@@ -64,9 +64,6 @@ final class Settler {
 
     /** A caller's own ruling. It is sent even on a settled message, and the broker judges it. */
     synchronized CompletableFuture<Void> settle(LeasedSlice slice, int index, Ruling ruling) {
-        if (cluster.isClosed()) {
-            return CompletableFuture.failedFuture(Cluster.closed());
-        }
         boolean first = ruling.verdict() != Verdict.VERDICT_EXTEND && markSettled(slice, index, ruling);
         CompletableFuture<Void> committed;
         if (first && !ruling.reportsLoss()) {
@@ -79,7 +76,8 @@ final class Settler {
         added();
         slice.changed();
         hurry();
-        return committed;
+        // Asked last: if the connection is open now, its control thread has taken the flush.
+        return cluster.isClosed() ? CompletableFuture.failedFuture(Cluster.closed()) : committed;
     }
 
     /** A ruling that nobody waits for, unless the message is settled. The caller holds the monitor. */

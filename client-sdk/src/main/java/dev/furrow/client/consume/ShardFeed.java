@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;
@@ -186,7 +187,7 @@ final class ShardFeed implements Link.Events<ConsumeRequest, ConsumeResponse> {
             }
             try {
                 answer.join();
-            } catch (CompletionException e) {
+            } catch (CompletionException | CancellationException e) { // A caller's ack may share the future.
                 abandon(work);
                 return false;
             }
