@@ -4,7 +4,10 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 
-/** Changes and describes a cluster. Each call blocks, and a failover in the middle of one does no harm. */
+/**
+ * Changes and describes a cluster. A call blocks unless it returns a future, and a failover in the middle of one does
+ * no harm.
+ */
 public interface Admin {
     /** Creates a topic with one queue on each shard. */
     default TopicInfo createTopic(String name) {

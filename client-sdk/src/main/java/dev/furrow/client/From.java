@@ -45,6 +45,7 @@ public final class From {
         return timeMillis;
     }
 
+    /** Present only if it was made by {@link #offset}. */
     public OptionalLong startOffset() {
         return offset;
     }

@@ -35,9 +35,10 @@ import org.jspecify.annotations.Nullable;
  *
  * <pre>{@code
  * try (Furrow furrow = Furrow.connect("localhost:7700")) {
- *     furrow.admin().createTopic("orders");
+ *     furrow.admin().ensureTopic("orders");
  *     furrow.producer().send(Message.to("orders").key("order-17").body(json)).join();
- *     furrow.consumer("billing").topic("orders").concurrency(16).listen(delivery -> charge(delivery.text()));
+ *     Listener billing = furrow.consumer("billing").topic("orders").listen(delivery -> charge(delivery.text()));
+ *     billing.stopped().join();
  * }
  * }</pre>
  */
@@ -61,7 +62,7 @@ public final class Furrow implements AutoCloseable {
     /**
      * Connects to name servers or brokers, given as {@code host:port[,host:port]}.
      *
-     * @throws FurrowException with UNAVAILABLE when none of them answers
+     * @throws FurrowException with UNAVAILABLE when all have refused, or none answers in 10 seconds
      */
     public static Furrow connect(String servers) {
         return builder(servers).connect();
@@ -105,22 +106,17 @@ public final class Furrow implements AutoCloseable {
         return new Receipts(desk, receipts);
     }
 
-    /** Short for {@code receipts(receipts).ack()}. */
-    public CompletableFuture<Void> ackReceipts(List<String> receipts) {
-        return receipts(receipts).ack();
-    }
-
     /**
      * Where the messages of {@code receipts} were received, unless that topic or group is gone. With {@link #topicOf},
      * it lets a service that acts for others check what they hand it.
      */
     public CompletableFuture<Set<Origin>> origins(List<String> receipts) {
-        return Receipt.origins(cluster.lookup(), receipts);
+        return cluster.threads().startForUser(() -> Receipt.origins(cluster.lookup(), receipts));
     }
 
     /** The topic of a delayed message's or a transaction's handle, unless that topic is gone. */
     public CompletableFuture<Optional<String>> topicOf(String handle) {
-        return new Holds(cluster).topicOf(handle);
+        return cluster.threads().startForUser(() -> new Holds(cluster).topicOf(handle));
     }
 
     /** Starts to describe sends and acks that are committed together or not at all. */
@@ -144,8 +140,9 @@ public final class Furrow implements AutoCloseable {
     }
 
     /**
-     * Closes consumers and readers, flushes and closes producers, and ends this connection's threads. Called from a
-     * handler or a callback, which it has to wait for, it returns at once and finishes in the background.
+     * Closes consumers and readers, flushes and closes producers, waits for atomic writes, and ends this connection's
+     * threads. Any other call that is still open fails, such as a settlement by receipt. Called from a handler or a
+     * callback, which it has to wait for, it returns at once and finishes in the background.
      */
     @Override
     public void close() {
@@ -168,7 +165,7 @@ public final class Furrow implements AutoCloseable {
         private final String servers;
         private Duration timeout = Duration.ofSeconds(30);
         private Meters meters = Meters.NONE;
-        private Interceptor interceptor = Interceptor.NONE;
+        private Interceptor interceptor = new Interceptor() {};
         private Credentials credentials = Credentials.NONE;
         private @Nullable String user;
         private String secret = "";
@@ -177,7 +174,7 @@ public final class Furrow implements AutoCloseable {
             this.servers = servers;
         }
 
-        /** How long any operation waits for routes or a leader: 30 seconds by default. */
+        /** How long any operation waits for routes or a leader: 30 seconds by default, and at most 10 minutes. */
         public Builder timeout(Duration timeout) {
             Checks.within("a timeout", timeout, Duration.ofMillis(1), Cluster.TIMEOUT_MAX);
             this.timeout = timeout;
@@ -206,7 +203,12 @@ public final class Furrow implements AutoCloseable {
             return this;
         }
 
-        /** In place of {@link #tls}, for a caller that has made its own, such as a node. */
+        /**
+         * Not part of the API: it is how nodes and the {@code furrow} command show their own certificates.
+         *
+         * @hidden
+         */
+        @SuppressWarnings("InvalidBlockTag") // Javadoc knows that tag, and Error Prone does not.
         public Builder credentials(Credentials credentials) {
             this.credentials = credentials;
             return this;

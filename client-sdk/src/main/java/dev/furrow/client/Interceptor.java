@@ -5,8 +5,6 @@ package dev.furrow.client;
  * for each of them, so a connection without one pays nothing for a message.
  */
 public interface Interceptor {
-    Interceptor NONE = new Interceptor() {};
-
     default Producer producer(Producer producer) {
         return producer;
     }

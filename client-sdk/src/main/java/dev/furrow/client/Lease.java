@@ -5,7 +5,7 @@ import java.util.concurrent.CompletableFuture;
 
 /**
  * A consumer's hold on one message or several. Any thread may settle it. Each future completes once the settlement is
- * committed; except for an ack, it fails with LEASE_LOST when the lease had ended.
+ * committed; except for {@link #ack}, it fails with LEASE_LOST when the lease had ended.
  */
 public interface Lease {
     /** Done: the group never gets the message again. Acks that travel together share their future. */
@@ -30,6 +30,7 @@ public interface Lease {
         return fail("", delay);
     }
 
+    /** As {@link #fail(String)} and {@link #fail(Duration)} together. */
     CompletableFuture<Void> fail(String error, Duration delay);
 
     /** No attempt can succeed: moves the message to the topic {@code GROUP.dlq} now. */

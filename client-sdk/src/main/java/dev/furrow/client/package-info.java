@@ -1,4 +1,7 @@
-/** Furrow's Java SDK. Start at {@link dev.furrow.client.Furrow}. The packages below this one are internal. */
+/**
+ * Furrow's Java SDK. Start at {@link dev.furrow.client.Furrow}. The packages below this one are internal, except for
+ * {@code tracing}.
+ */
 @NullMarked
 package dev.furrow.client;
 

@@ -100,7 +100,7 @@ class FailoverTest extends OnCluster {
             cluster.stop(leader);
             try {
                 viaFollower.admin().createTopic(name + ".during-the-election");
-                furrow.ackReceipts(List.of(delivery.receipt())).join();
+                furrow.receipts(List.of(delivery.receipt())).ack().join();
                 awaitAllAcked();
             } finally {
                 restart(List.of(leader));

@@ -58,12 +58,12 @@ class PullTest extends OnCluster {
                 consumer.receive(6, SOON, LONG).forEach(delivery -> receipts.add(delivery.receipt()));
             }
         }
-        assertThat(failure(furrow.ackReceipts(List.of(receipts.get(0), "nonsense"))))
+        assertThat(failure(furrow.receipts(List.of(receipts.get(0), "nonsense")).ack()))
                 .hasMessageContaining("bad receipt");
         assertThat(progress().leased()).isEqualTo(6);
 
-        furrow.ackReceipts(receipts).join();
-        furrow.ackReceipts(receipts).join();
+        furrow.receipts(receipts).ack().join();
+        furrow.receipts(receipts).ack().join();
         awaitAllAcked();
     }
 

@@ -97,7 +97,7 @@ final class Definitions {
         return request;
     }
 
-    static com.google.protobuf.Duration duration(Duration duration) {
+    private static com.google.protobuf.Duration duration(Duration duration) {
         return com.google.protobuf.Duration.newBuilder()
                 .setSeconds(duration.toSeconds())
                 .setNanos(duration.toNanosPart())

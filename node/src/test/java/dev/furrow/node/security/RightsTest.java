@@ -252,7 +252,7 @@ class RightsTest {
         MessagingGrpc.MessagingBlockingStub plain = MessagingGrpc.newBlockingStub(broker("shop"));
 
         for (String receipt : List.of(othersGroup, othersTopic)) {
-            assertThatThrownBy(() -> shop.ackReceipts(List.of(receipt)).join())
+            assertThatThrownBy(() -> shop.receipts(List.of(receipt)).ack().join())
                     .hasMessageMatching(".*may not (use that group|receive from that topic).*");
             assertThat(refusal(() -> shop.atomic().ackReceipt(receipt).commit().join()))
                     .isEqualTo(PERMISSION_DENIED);
