@@ -67,6 +67,12 @@ final class Subscriptions {
         return subscription == null ? null : subscription.queue(queue);
     }
 
+    /** How many consumers a subscription has. Unlike {@link #find}, it builds none. */
+    int consumers(int groupId, int topicId) {
+        Subscription found = live.getOrDefault(topicId, Map.of()).get(groupId);
+        return found == null ? 0 : found.receivers.size();
+    }
+
     /** Every subscription to a topic, committed or not. */
     List<Subscription> of(Topic topic) {
         state.groupsOf(topic.getId()).forEach(groupId -> find(groupId, topic.getId()));

@@ -1,5 +1,7 @@
 package dev.furrow.broker.consume;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.furrow.broker.lead.Context;
 import dev.furrow.broker.state.ShardState;
 import dev.furrow.store.queue.LogicalQueue;
@@ -10,7 +12,7 @@ import dev.furrow.v1.TotalsRequest;
 import dev.furrow.v1.TotalsResponse;
 import java.util.Arrays;
 
-/** Counts one page of a shard's topics and subscriptions, from memory alone. */
+/** Counts one page of a shard's topics and subscriptions, from its committed state in memory. */
 public final class Totalling {
     /** A page ends after about this many ids and queues, since no message is handed out meanwhile. */
     private static final int STEPS_MAX = 10_000;
@@ -36,10 +38,7 @@ public final class Totalling {
                 count(topic);
             }
             for (int topicId : state.topicsOf(id)) {
-                Subscription subscription = subscriptions.find(id, topicId);
-                if (subscription != null) {
-                    count(subscription);
-                }
+                count(id, requireNonNull(state.catalog().topic(topicId)));
             }
         }
         return page.setLastId(id).build();
@@ -59,19 +58,21 @@ public final class Totalling {
         }
     }
 
-    private void count(Subscription subscription) {
-        steps += subscription.queues().size();
+    private void count(int groupId, Topic topic) {
+        steps += topic.getQueues();
+        ShardState.Subscribed subscribed = requireNonNull(state.subscribed(groupId, topic.getId()));
+        long[] ends = state.queues().ends(topic.getId(), topic.getQueues());
         long backlog = 0;
-        long stored = 0;
-        for (QueueLeases queue : subscription.queues()) {
-            backlog += queue.unacked();
-            stored += queue.queue.end();
+        for (int number = 0; number < ends.length; number++) {
+            if (ends[number] > 0) {
+                backlog += subscribed.progress(number).backlog(state.queues().queue(topic.getId(), number));
+            }
         }
         page.addSubscriptions(SubscriptionTotals.newBuilder()
-                .setGroupId(subscription.group.getId())
-                .setTopicId(subscription.topic.getId())
+                .setGroupId(groupId)
+                .setTopicId(topic.getId())
                 .setBacklog(backlog)
-                .setDone(stored - backlog)
-                .setConsumers(subscription.receivers.size()));
+                .setDone(Arrays.stream(ends).sum() - backlog)
+                .setConsumers(subscriptions.consumers(groupId, topic.getId())));
     }
 }

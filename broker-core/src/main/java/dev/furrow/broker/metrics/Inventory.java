@@ -129,8 +129,7 @@ public final class Inventory {
                     return false;
                 }
                 if (ends[number] > 0) {
-                    Progress progress =
-                            subscribed == null ? null : subscribed.byQueue().get(number);
+                    Progress progress = subscribed == null ? new Progress() : subscribed.progress(number);
                     count(state, state.queues().queue(topic.getId(), number), progress, ends.length);
                 }
             }
@@ -144,13 +143,10 @@ public final class Inventory {
             return true;
         }
 
-        private void count(ShardState state, LogicalQueue queue, @Nullable Progress progress, int queues)
-                throws IOException {
-            floor = Math.max(queue.start(), progress == null ? 0 : progress.next());
-            found.messages += queue.end() - floor;
-            if (progress != null) {
-                progress.forEachUnsettled(this::count);
-            }
+        private void count(ShardState state, LogicalQueue queue, Progress progress, int queues) throws IOException {
+            found.messages += progress.backlog(queue);
+            floor = progress.next();
+            progress.forEachUnsettled(this::count);
             // A message that was redriven after it expired lies before the start.
             floor = Math.max(queue.start(), floor);
             if (floor < queue.end()) {
@@ -163,7 +159,6 @@ public final class Inventory {
         private void count(long from, long to, Standing standing) {
             workLeft--;
             floor = Math.min(floor, from);
-            found.messages += to - from;
             found.leased += standing.getState() == Standing.State.LEASED ? to - from : 0;
             found.retrying += standing.getState() == Standing.State.RETRYING ? to - from : 0;
         }

@@ -3,6 +3,7 @@ package dev.furrow.broker.state;
 import dev.furrow.api.Runs;
 import dev.furrow.broker.v1.Mark;
 import dev.furrow.broker.v1.Standing;
+import dev.furrow.store.queue.LogicalQueue;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,6 +24,11 @@ public final class Progress {
 
     public long next() {
         return next;
+    }
+
+    /** How many messages of {@code queue} have yet to be acked. */
+    public long backlog(LogicalQueue queue) {
+        return unsettled.count() + queue.end() - Math.max(queue.start(), next);
     }
 
     /** The first offset at or after {@code offset} that is neither new nor acked, or the largest value. */

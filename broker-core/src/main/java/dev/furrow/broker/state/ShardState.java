@@ -32,7 +32,13 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ShardState {
     /** A subscription as the log has it. A queue without progress has had no delivery. */
-    public record Subscribed(Filter filter, long dropped, Map<Integer, Progress> byQueue) {}
+    public record Subscribed(Filter filter, long dropped, Map<Integer, Progress> byQueue) {
+        /** Only for reading: that of a queue without any is not kept. */
+        public Progress progress(int queue) {
+            Progress progress = byQueue.get(queue);
+            return progress == null ? new Progress() : progress;
+        }
+    }
 
     private final Dispatch dispatch;
     private final Catalog catalog = new Catalog();
