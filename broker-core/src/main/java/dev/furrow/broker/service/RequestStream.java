@@ -1,6 +1,5 @@
 package dev.furrow.broker.service;
 
-import dev.furrow.api.ApiException;
 import dev.furrow.api.Limits;
 import dev.furrow.broker.dispatch.Leader;
 import dev.furrow.rpc.Budget;
@@ -59,7 +58,7 @@ abstract class RequestStream<Q, R> implements StreamObserver<Q> {
         CompletableFuture<?> answered;
         try {
             answered = handle(request);
-        } catch (ApiException e) {
+        } catch (RuntimeException e) {
             answered = CompletableFuture.failedFuture(e);
         }
         var unused = answered.whenComplete((result, error) -> {
@@ -91,7 +90,7 @@ abstract class RequestStream<Q, R> implements StreamObserver<Q> {
         readIfAble();
     }
 
-    final void readIfAble() {
+    private void readIfAble() {
         boolean done;
         boolean read;
         synchronized (this) {
