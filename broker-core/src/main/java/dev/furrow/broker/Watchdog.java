@@ -13,8 +13,8 @@ import java.util.concurrent.ConcurrentHashMap;
  * not the time, so a pause of the whole process is no stall.
  */
 final class Watchdog {
-    static final Duration TICK = Duration.ofSeconds(1);
-    static final int STALL_TICKS = 30;
+    private static final Duration TICK = Duration.ofSeconds(1);
+    private static final int STALL_TICKS = 30;
 
     /** For how many ticks each loop has left its probe unanswered. */
     private final Map<Loop, Integer> unanswered = new ConcurrentHashMap<>();

@@ -14,7 +14,7 @@ import java.util.function.ToDoubleFunction;
 /** Gauges with a series for each of some things that come and go. */
 final class Rows<T> {
     /** The name of the row for all that have none of their own. No group or topic can have it. */
-    static final String OTHERS = "*";
+    private static final String OTHERS = "*";
 
     private record Column<T>(MultiGauge gauge, ToDoubleFunction<T> value) {}
 

@@ -47,11 +47,6 @@ final class Followers {
         return live(List.of(peerId)).findAny().isPresent();
     }
 
-    /** Whether {@code voters}, which include the leader, have a live majority. */
-    boolean haveMajority(List<String> voters) {
-        return isMajority(live(voters), voters);
-    }
-
     /** Whether a commit needs a follower that is full. */
     boolean lackRoom(List<String> voters) {
         return live(voters).anyMatch(Follower::isFull)

@@ -1,6 +1,7 @@
 package dev.furrow.broker.raft;
 
 import com.google.protobuf.ByteString;
+import dev.furrow.broker.copy.Refs;
 import dev.furrow.broker.v1.RaftPoint;
 import dev.furrow.store.SealedFile;
 import dev.furrow.store.log.EntryRef;
@@ -35,14 +36,14 @@ record Point(long term, long index, EntryRef entry, ByteString configuration) im
     }
 
     static Point of(RaftPoint proto) {
-        return new Point(proto.getTerm(), proto.getIndex(), decode(proto.getEntry()), proto.getConfiguration());
+        return new Point(proto.getTerm(), proto.getIndex(), Refs.decode(proto.getEntry()), proto.getConfiguration());
     }
 
     RaftPoint toProto() {
         return RaftPoint.newBuilder()
                 .setTerm(term)
                 .setIndex(index)
-                .setEntry(ByteString.copyFrom(encode(entry)))
+                .setEntry(Refs.encode(entry))
                 .setConfiguration(configuration)
                 .build();
     }
@@ -55,12 +56,9 @@ record Point(long term, long index, EntryRef entry, ByteString configuration) im
                 .build();
     }
 
+    /** The data of a Raft entry that points to {@code entry}. */
     static byte[] encode(EntryRef entry) {
         return entry.putTo(ByteBuffer.allocate(EntryRef.BYTES)).array();
-    }
-
-    static EntryRef decode(ByteString encoded) {
-        return EntryRef.getFrom(encoded.asReadOnlyByteBuffer());
     }
 
     /** The CommitLog entry that a Raft entry points to. Configurations point to none. */
