@@ -2,8 +2,10 @@ package dev.furrow.store;
 
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import com.sun.jna.Function;
 import com.sun.jna.LastErrorException;
 import com.sun.jna.Native;
+import com.sun.jna.NativeLibrary;
 import com.sun.jna.Platform;
 import com.sun.jna.Pointer;
 import java.io.IOException;
@@ -91,7 +93,7 @@ public final class Kernel {
         if (NATIVE) {
             advise(mapping, start, length, MADV_DONTNEED);
             int descriptor = open(file);
-            C.posix_fadvise(descriptor, start, length, POSIX_FADV_DONTNEED);
+            C.fadvise(descriptor, start, length, POSIX_FADV_DONTNEED);
             C.close(descriptor);
         }
     }
@@ -119,7 +121,7 @@ public final class Kernel {
     private static boolean link() {
         try {
             if (Platform.isLinux() && Platform.is64Bit()) {
-                Native.register(C.class, Platform.C_LIBRARY_NAME);
+                var unused = C.OPEN; // Finds them all, or fails.
                 return true;
             }
         } catch (LinkageError e) {
@@ -128,16 +130,43 @@ public final class Kernel {
         return false;
     }
 
-    @SuppressWarnings({"IdentifierName", "UnusedVariable"}) // The C library's names and parameters.
+    /**
+     * The C library's functions, called by their addresses. JNA's cleaner thread runs until 30 s after the last library
+     * and the last native memory that it has seen are freed. So the library is closed at once, and nothing here takes
+     * such memory, as {@code Native.register} and a string argument would.
+     */
     private static final class C {
-        static native int open(String path, int flags) throws LastErrorException;
+        static final Function OPEN = find("open", Function.THROW_LAST_ERROR);
+        static final Function CLOSE = find("close", Function.C_CONVENTION);
+        static final Function FALLOCATE = find("fallocate", Function.THROW_LAST_ERROR);
+        static final Function MADVISE = find("madvise", Function.C_CONVENTION);
+        static final Function FADVISE = find("posix_fadvise", Function.C_CONVENTION);
 
-        static native void close(int descriptor);
+        /** The address stays valid, since the JVM itself is linked with the C library. */
+        private static Function find(String name, int flags) {
+            try (NativeLibrary process = NativeLibrary.getProcess()) {
+                return Function.getFunction(process.getFunction(name), flags);
+            }
+        }
 
-        static native void fallocate(int descriptor, int mode, long start, long length) throws LastErrorException;
+        static int open(String path, int flags) {
+            return OPEN.invokeInt(new Object[] {Native.toByteArray(path), flags});
+        }
 
-        static native void madvise(Pointer start, long length, int advice);
+        static void close(int descriptor) {
+            CLOSE.invokeVoid(new Object[] {descriptor});
+        }
 
-        static native void posix_fadvise(int descriptor, long start, long length, int advice);
+        static void fallocate(int descriptor, int mode, long start, long length) {
+            FALLOCATE.invokeVoid(new Object[] {descriptor, mode, start, length});
+        }
+
+        static void madvise(Pointer start, long length, int advice) {
+            MADVISE.invokeVoid(new Object[] {start, length, advice});
+        }
+
+        static void fadvise(int descriptor, long start, long length, int advice) {
+            FADVISE.invokeVoid(new Object[] {descriptor, start, length, advice});
+        }
     }
 }

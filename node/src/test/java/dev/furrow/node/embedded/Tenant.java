@@ -32,9 +32,12 @@ import java.util.stream.Stream;
 final class Tenant {
     static final String BEFORE_THE_CONSOLE = "nothing has asked for the console yet";
 
-    /** The JDK and JNA have one of each for the whole JVM, whoever first needs it. */
+    /** The JDK has one of each for the whole JVM, whoever first needs it. */
     private static final String SHARED_THREADS =
-            "JNA Cleaner|process reaper|CompletableFutureDelayScheduler|ForkJoinPool.commonPool.*|Keep-Alive-Timer";
+            "process reaper|CompletableFutureDelayScheduler|ForkJoinPool.commonPool.*|Keep-Alive-Timer";
+
+    /** It ends 30 s after it last had anything to watch, and nothing can hurry it. */
+    private static final String JNA_THREAD = "JNA Cleaner";
 
     private Tenant() {}
 
@@ -55,6 +58,9 @@ final class Tenant {
         }
         await().pollInSameThread()
                 .atMost(Duration.ofSeconds(20))
+                .untilAsserted(() -> assertThat(threadsBeyond(before)).isSubsetOf(JNA_THREAD));
+        await().pollInSameThread()
+                .atMost(Duration.ofSeconds(35))
                 .untilAsserted(() -> assertThat(threadsBeyond(before)).isEmpty());
     }
 
