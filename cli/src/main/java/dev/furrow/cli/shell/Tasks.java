@@ -1,8 +1,11 @@
 package dev.furrow.cli.shell;
 
+import com.google.common.util.concurrent.Uninterruptibles;
 import java.time.Duration;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeoutException;
 
 /** Work on a standard stream can block for ever, so it gets a thread that the process does not wait for. */
 public final class Tasks {
@@ -32,8 +35,14 @@ public final class Tasks {
 
     /** Waits at most {@code limit} for {@code future} to end in any way, and says whether it has. */
     public static boolean await(CompletableFuture<?> future, Duration limit) {
-        return future.handle((result, error) -> true)
-                .completeOnTimeout(false, limit.toNanos(), TimeUnit.NANOSECONDS)
-                .join();
+        // Callers poll for days, and a stage that depended on the future would stay attached to it each time.
+        try {
+            Uninterruptibles.getUninterruptibly(future, limit);
+            return true;
+        } catch (ExecutionException | CancellationException failed) {
+            return true;
+        } catch (TimeoutException running) {
+            return false;
+        }
     }
 }
