@@ -86,7 +86,7 @@ public final class FindCommand implements Callable<Integer> {
         for (Found.Match match : found.matches()) {
             StoredMessage message = match.message();
             table.row(
-                    message.id(),
+                    Preview.id(message.id()),
                     message.queue(),
                     message.offset(),
                     Times.format(message.time()),
