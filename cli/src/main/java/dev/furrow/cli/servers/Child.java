@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.furrow.cli.servers.ClusterFolder.Planned;
 import dev.furrow.cli.shell.Tasks;
 import dev.furrow.cli.shell.Terminal;
-import dev.furrow.node.settings.Setting;
 import dev.furrow.node.settings.SettingsFile;
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -30,7 +29,7 @@ final class Child {
                         NodeCommand.CHILD_FLAG)
                 .redirectOutput(Redirect.DISCARD);
         // A variable would override the file, and give every node the same value.
-        Setting.OF_BROKER.forEach(setting -> builder.environment().remove(setting.variable()));
+        node.place().known().forEach(setting -> builder.environment().remove(setting.variable()));
         process = builder.start();
         ending = watch(node.place().name(), node.folder().resolve(Logging.FILE), process);
     }

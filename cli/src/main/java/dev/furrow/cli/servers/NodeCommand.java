@@ -6,9 +6,11 @@ import dev.furrow.cli.shell.Tasks;
 import dev.furrow.cli.shell.Terminal;
 import dev.furrow.node.BrokerNode;
 import dev.furrow.node.Node;
+import dev.furrow.node.security.SecurityFiles;
 import dev.furrow.node.settings.Setting;
 import dev.furrow.node.settings.Settings;
 import dev.furrow.node.settings.SettingsFile;
+import dev.furrow.rpc.Address;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Path;
@@ -64,14 +66,18 @@ abstract class NodeCommand implements Callable<Integer> {
             Logging.toStderr(Level.INFO);
         }
         try (Node node = start(settings)) {
-            Terminal.print("%s is listening: gRPC %s, HTTP http://%s%s"
+            Terminal.print("%s is listening: gRPC %s, HTTP %s%s"
                     .formatted(
                             node.name(),
                             node.address(),
-                            node.httpAddress(),
+                            url(settings, node.httpAddress()),
                             node instanceof BrokerNode broker ? ", RocketMQ " + broker.gatewayAddress() : ""));
             stop.join();
         }
         return ExitCode.OK;
+    }
+
+    static String url(Settings settings, Address http) {
+        return (SecurityFiles.areGiven(settings) ? "https://" : "http://") + http;
     }
 }

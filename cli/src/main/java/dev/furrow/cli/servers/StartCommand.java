@@ -9,7 +9,6 @@ import dev.furrow.cli.shell.Signals;
 import dev.furrow.cli.shell.Table;
 import dev.furrow.cli.shell.Tasks;
 import dev.furrow.cli.shell.Terminal;
-import dev.furrow.node.security.SecurityFiles;
 import dev.furrow.node.settings.Setting;
 import dev.furrow.node.settings.Settings;
 import dev.furrow.node.settings.Units;
@@ -126,7 +125,7 @@ public final class StartCommand implements Callable<Integer> {
     }
 
     private static String url(Planned node, Address http) {
-        return (SecurityFiles.areGiven(node.settings()) ? "https://" : "http://") + http;
+        return NodeCommand.url(node.settings(), http);
     }
 
     /** Reports each child that ends and restarts none, until {@code stop} or until none is left. */
