@@ -41,10 +41,15 @@ public final class BrokerNode implements Node {
         MessagingService messaging = chassis.own(new MessagingService(upstream, config.security()));
         List<ServerServiceDefinition> services = chassis.standardServices();
         services.add(messaging.bindService());
-        broker = chassis.own(Broker.start(config, chassis.meters(), services, clock));
+        try {
+            broker = chassis.own(Broker.start(config, chassis.meters(), services, clock));
+            bound.complete(broker.address());
+        } finally {
+            // After a failed start, a call that waits for the port would keep the upstream from closing.
+            bound.cancel(false);
+        }
         // Owned again so that it closes before the broker, while it can still settle what it holds.
         chassis.own(upstream);
-        bound.complete(broker.address());
         gatewayAddress = chassis.own(new RocketMqGateway(
                         gateway, config.security(), upstream, java.time.Clock.systemUTC(), System::nanoTime))
                 .address();
