@@ -54,7 +54,7 @@ final class GroupViews {
                     each.dropped(),
                     each.oldestAge().map(Times::age).orElse("-"),
                     filter(each),
-                    each.atCap() ? "paused: too many unsettled messages" : "");
+                    each.atCap() ? "too many unsettled messages" : "");
         }
         table.print("It has not subscribed to a topic yet.");
     }

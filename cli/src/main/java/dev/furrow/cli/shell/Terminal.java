@@ -26,7 +26,7 @@ public final class Terminal {
         return TERMINALS.contains("0");
     }
 
-    public static boolean stdoutIsTerminal() {
+    static boolean stdoutIsTerminal() {
         return TERMINALS.contains("1");
     }
 

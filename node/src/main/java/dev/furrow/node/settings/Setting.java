@@ -131,7 +131,7 @@ public record Setting<T>(String key, String label, String help, Function<String,
             listOf(Setting::path));
 
     /** Those whose value is one path. */
-    public static final List<Setting<Path>> PATHS = List.of(DATA, TLS, USERS);
+    static final List<Setting<Path>> PATHS = List.of(DATA, TLS, USERS);
 
     public static final Setting<List<String>> CONSOLE_HOSTS = new Setting<>(
             "console-hosts",
