@@ -109,6 +109,21 @@ class DeadLetterTest extends OneBrokerTest {
     }
 
     @Test
+    void anErrorIsNotCutWithinACharacter() {
+        Group picky = client.createGroup("picky", ORDERING_NONE, 5);
+        client.send(topic, "a");
+        String kept = "x".repeat(1023);
+        Settlement.Builder reject =
+                client.receive(picky.getId(), topic, 1).get(0).as(VERDICT_REJECT);
+
+        client.settle(picky.getId(), reject.setError(kept + Character.toString(0x1F4A5)));
+
+        BatchMessage letter = Iterables.getOnlyElement(client.read(picky.getDeadLetterTopicId(), 0))
+                .message();
+        assertThat(letter.headers()).containsEntry("furrow.error", kept);
+    }
+
+    @Test
     void aLastLeaseThatExpiresIsDeadAlsoAfterARestart() throws IOException {
         Group once = client.createGroup("once", ORDERING_NONE, 1);
         group = once.getId();

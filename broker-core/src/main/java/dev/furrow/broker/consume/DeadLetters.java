@@ -58,8 +58,17 @@ final class DeadLetters {
     }
 
     void add(Claim pinned, String error) {
-        waiting.add(new Spent(pinned, error.substring(0, Math.min(error.length(), ERROR_LENGTH))));
+        waiting.add(new Spent(pinned, shorten(error)));
         added++;
+    }
+
+    /** Half of a surrogate pair would be stored as a question mark. */
+    private static String shorten(String error) {
+        if (error.length() <= ERROR_LENGTH) {
+            return error;
+        }
+        boolean splitsPair = Character.isHighSurrogate(error.charAt(ERROR_LENGTH - 1));
+        return error.substring(0, splitsPair ? ERROR_LENGTH - 1 : ERROR_LENGTH);
     }
 
     /** How many claims have ever been added. */
