@@ -2,7 +2,6 @@ package dev.furrow.broker.sequence;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.google.protobuf.Duration;
 import dev.furrow.broker.state.KeyWindows;
 import dev.furrow.broker.v1.IdempotencyKey;
 import dev.furrow.v1.Topic;
@@ -35,15 +34,8 @@ final class TakenKeys {
     private record Name(int topicId, String text) {}
 
     private static final class Series {
-        /** Another window puts other rows of the table in force. */
-        final Duration window;
-
         byte @Nullable [] floor;
         int lookups;
-
-        Series(Duration window) {
-            this.window = window;
-        }
 
         boolean isAboveFloor(byte[] key) {
             return floor != null && Arrays.compareUnsigned(key, floor) > 0;
@@ -69,7 +61,7 @@ final class TakenKeys {
         }
         Name stem = stem(topic.getId(), key);
         if (stem != null) {
-            Series series = series(stem, topic.getIdempotencyWindow());
+            Series series = series(stem);
             byte[] bytes = key.getBytes(UTF_8);
             if (series.isAboveFloor(bytes)) {
                 return null;
@@ -106,10 +98,10 @@ final class TakenKeys {
         }
     }
 
-    private Series series(Name stem, Duration window) {
+    private Series series(Name stem) {
         Series series = byStem.get(stem);
-        if (series == null || !series.window.equals(window)) {
-            series = new Series(window);
+        if (series == null) {
+            series = new Series();
             byStem.put(stem, series);
             if (byStem.size() > SERIES_MAX) {
                 byStem.remove(byStem.keySet().iterator().next());
