@@ -215,6 +215,8 @@ class MessageFilterTest {
         Batch batch = Batch.parse(builder.build(Compression.LZ4));
         MessageFilter filter = MessageFilter.compile(List.of("t1", "u"), "");
         ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+        // A first use loads classes and links lambdas, which allocates.
+        filter.select(batch.directoryCursor(), count, new BitSet()::set);
 
         long before = threads.getCurrentThreadAllocatedBytes();
         BatchCursor at = batch.directoryCursor();
