@@ -36,9 +36,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class QueueLeases {
     /** A lease's name starts with its queue's epoch, by which an ack from before a seek is known. */
-    static final int LEASE_BITS = 48;
+    private static final int LEASE_BITS = 48;
 
-    static final long LEASE_MASK = (1L << LEASE_BITS) - 1;
+    private static final long LEASE_MASK = (1L << LEASE_BITS) - 1;
 
     /** Messages further apart get claims of their own, since an expiry looks at all that lies between. */
     private static final int CLAIM_GAP = 1024;

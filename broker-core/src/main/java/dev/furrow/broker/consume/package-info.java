@@ -1,5 +1,5 @@
 /**
- * The leader's side of consuming: leases, credit and readers. It runs on the dispatcher's thread, lives for one
+ * The leader's side of consuming: leases, credit and dead letters. It runs on the dispatcher's thread, lives for one
  * leadership, and runs ahead of the committed progress, to which it contributes marks.
  */
 @NullMarked

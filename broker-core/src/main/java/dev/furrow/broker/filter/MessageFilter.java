@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Tags and SQL that a message must both pass. It is immutable, and equal to any with the same tags and SQL text. */
 public final class MessageFilter {
-    public static final MessageFilter ALL = new MessageFilter(TagSet.of(List.of()), null);
+    static final MessageFilter ALL = new MessageFilter(TagSet.of(List.of()), null);
 
     private final TagSet tags;
     private final @Nullable Condition condition;
