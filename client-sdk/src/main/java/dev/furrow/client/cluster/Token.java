@@ -1,7 +1,5 @@
 package dev.furrow.client.cluster;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.furrow.api.Names;
 import dev.furrow.client.FurrowException;
 import dev.furrow.v1.ErrorCode;
@@ -13,6 +11,7 @@ import java.util.zip.CRC32C;
  * A kind of text that users carry from one connection to another: URL-safe Base64 of {@code | format:1 | fields |
  * crc32c:4 |}, big-endian. The checksum keeps a mangled one from naming another message.
  */
+@SuppressWarnings("ByteBufferBackingArray") // Each buffer is made here, of a whole array.
 public record Token(String kind, int format, int fieldBytes) {
     /** A buffer for the fields, to pass to {@link #encode}. */
     public ByteBuffer start() {
@@ -20,9 +19,7 @@ public record Token(String kind, int format, int fieldBytes) {
     }
 
     public String encode(ByteBuffer bytes) {
-        return UTF_8.decode(Base64.getUrlEncoder()
-                        .encode(bytes.putInt(checksum(bytes)).flip()))
-                .toString();
+        return Base64.getUrlEncoder().encodeToString(bytes.putInt(checksum(bytes)).array());
     }
 
     /** Returns the fields. */
@@ -47,7 +44,7 @@ public record Token(String kind, int format, int fieldBytes) {
 
     private int checksum(ByteBuffer bytes) {
         CRC32C crc = new CRC32C();
-        crc.update(bytes.slice(0, checkedBytes()));
+        crc.update(bytes.array(), 0, checkedBytes());
         return (int) crc.getValue();
     }
 
