@@ -43,11 +43,13 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Isolated;
 
 /**
  * Several stories share one change of leader, since a shard is slow to start. Each is told up to the change, and
  * returns its ending.
  */
+@Isolated("it takes all the CPU that it gets")
 class FailoverTest {
     private static final int BACKLOG = 120_000;
     private static final Duration LOGGED = Duration.ofMillis(50);

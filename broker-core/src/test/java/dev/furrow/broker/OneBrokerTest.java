@@ -19,8 +19,10 @@ import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Isolated;
 
 /** A broker on a clock that the test owns, with a topic of one queue and a group. */
+@Isolated("some look at every loop of the process, and none is patient")
 abstract class OneBrokerTest {
     static final LogConfig LOG = new LogConfig(FlushMode.SYNC, AppendMode.MMAP, 1 << 20);
 

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import com.google.common.collect.Range;
 import com.google.common.io.MoreFiles;
@@ -26,9 +27,11 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
 
 class BackupTest extends OnFolders {
     @Test
+    @Execution(CONCURRENT)
     void aSecondBackupFetchesWhatIsNewDropsWhatIsFreedAndRestoresAll() throws IOException {
         start("live", 1);
         furrow.admin().createTopic("orders", 1);
@@ -76,6 +79,7 @@ class BackupTest extends OnFolders {
     }
 
     @Test
+    @Execution(CONCURRENT)
     void anInterruptedBackupLeavesThePreviousOneAndIsTakenUpAgain() throws IOException {
         start("live", 1);
         furrow.admin().createTopic("orders", 1);
@@ -100,6 +104,7 @@ class BackupTest extends OnFolders {
     }
 
     @Test
+    @Execution(CONCURRENT)
     void shardsAreRestoredWithTheNewestCatalogAndOneMayReturnToItsCluster() throws IOException {
         start("live", 2);
         assertThat(backup().shards()).containsExactly(2, 1);
@@ -133,6 +138,7 @@ class BackupTest extends OnFolders {
     }
 
     @Test
+    @Execution(CONCURRENT)
     void aUsedTargetAndADamagedBackupAreRefused() throws IOException {
         start("live", 1);
         furrow.admin().createTopic("orders", 1);
@@ -157,6 +163,7 @@ class BackupTest extends OnFolders {
     }
 
     @Test
+    @Execution(CONCURRENT)
     void aReplicatedShardIsBackedUpAcrossAFailoverAndAFollowerCatchesUpOverHoles() throws IOException {
         start(TestCluster.builder(folder.resolve("live")).brokersPerShard(3));
         furrow.admin().createTopic("orders", 1);
@@ -184,6 +191,7 @@ class BackupTest extends OnFolders {
     }
 
     @Test
+    @Execution(CONCURRENT)
     void aRestoredShardGrowsIntoThreeAndOutlivesItsFirstBroker() throws IOException {
         start("live", 1);
         furrow.admin().createTopic("orders", 1);
