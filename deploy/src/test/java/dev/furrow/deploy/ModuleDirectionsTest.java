@@ -43,7 +43,7 @@ class ModuleDirectionsTest {
                 .whereLayer("proto")
                 .mayNotAccessAnyLayer()
                 .whereLayer("store")
-                .mayOnlyAccessLayers("proto")
+                .mayNotAccessAnyLayer()
                 .whereLayer("broker-core")
                 .mayOnlyAccessLayers("proto", "store")
                 .whereLayer("nameserver")

@@ -83,7 +83,7 @@ public record Run(Process process, Path stdoutFile, Path stderrFile) {
     }
 
     public String stderr() throws IOException {
-        return Files.readString(stderrFile);
+        return new String(Files.readAllBytes(stderrFile), UTF_8);
     }
 
     /** The lines of stdout that are complete. */
