@@ -8,16 +8,16 @@ import dev.furrow.client.Furrow;
 import java.util.List;
 
 /** Watches a shard of 3 brokers through the SDK, as polling with commands would starve them of CPU. */
-final class Brokers {
+public final class Brokers {
     private Brokers() {}
 
-    static String leader(Furrow sdk) {
+    public static String leader(Furrow sdk) {
         return await("a leader")
                 .until(() -> inRole(sdk, Role.LEADER), names -> names.size() == 1)
                 .get(0);
     }
 
-    static void awaitAllThree(Furrow sdk) {
+    public static void awaitAllThree(Furrow sdk) {
         await("a leader and 2 followers")
                 .until(() -> inRole(sdk, Role.FOLLOWER).size() == 2
                         && inRole(sdk, Role.LEADER).size() == 1);

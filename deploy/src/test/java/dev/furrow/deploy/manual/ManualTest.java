@@ -1,7 +1,11 @@
-package dev.furrow.deploy;
+package dev.furrow.deploy.manual;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.furrow.broker.filter.MessageFilter;
+import dev.furrow.node.security.UsersFile;
+import dev.furrow.node.settings.Setting;
+import dev.furrow.node.settings.SettingsFile;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -12,15 +16,12 @@ import java.util.List;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import javax.tools.ToolProvider;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The manual's Java compiles, and its links lead somewhere. */
+/** The manual's Java compiles, its files and filters load, and its links lead somewhere. */
 class ManualTest {
-    private static final Path ROOT = Path.of("..");
-    private static final Pattern JAVA = Pattern.compile("```java\n(.*?)```", Pattern.DOTALL);
     private static final Pattern LINK = Pattern.compile("(?:]\\(|src=\")(?!https?:)([^)\"#]*)(?:#([^)]*))?[)\"]");
 
     private static final String FURROW_IMPORTS = """
@@ -60,19 +61,52 @@ class ManualTest {
             }
             """;
 
+    /** {@code text} is for output and diagrams. {@link ManualIT} sends the JSON of cli.md. */
+    @Test
+    void everyBlockIsOfAKindThatIsChecked() throws IOException {
+        for (Page page : Page.all()) {
+            assertThat(page.languages())
+                    .as(page.name())
+                    .hasSize((int) page.text()
+                                    .lines()
+                                    .filter(line -> line.contains("```"))
+                                    .count()
+                            / 2)
+                    .filteredOn(
+                            language -> !(language.equals("json") && page.name().equals("cli.md")))
+                    .isSubsetOf("java", "sh", "yaml", "sql", "text");
+        }
+    }
+
+    @Test
+    void everyFileAndFilterLoads(@TempDir Path folder) throws IOException {
+        Path file = folder.resolve("example.yaml");
+        for (Page page : Page.all()) {
+            for (String yaml : page.blocks("yaml")) {
+                Files.writeString(file, yaml.replace("SALT:HASH", "0".repeat(32) + ":" + "0".repeat(64)));
+                if (page.name().equals("security.md")) {
+                    assertThat(new UsersFile(file).read()).isNotEmpty();
+                } else {
+                    new SettingsFile(file).read(Setting.OF_BROKER);
+                }
+            }
+            for (String sql : page.blocks("sql")) {
+                assertThat(MessageFilter.compile(List.of(), sql).passesAll()).isFalse();
+            }
+        }
+    }
+
     @Test
     void everyJavaExampleCompiles(@TempDir Path folder) throws IOException {
         List<String> arguments = new ArrayList<>(List.of("-proc:none", "-d", folder.toString()));
         arguments.add(Files.writeString(folder.resolve("Application.java"), APPLICATION)
                 .toString());
         int examples = 0;
-        for (Path page : pages()) {
-            for (Matcher example = JAVA.matcher(Files.readString(page)); example.find(); examples++) {
-                String name = page.getFileName().toString().replaceAll("\\W", "_") + examples;
-                String members = example.group(1).startsWith("@")
-                        ? example.group(1)
-                        : "void run() throws Exception {\n" + example.group(1) + "}";
-                String source = (page.endsWith("rocketmq.md") ? ROCKETMQ_IMPORTS : FURROW_IMPORTS)
+        for (Page page : Page.all()) {
+            for (String example : page.blocks("java")) {
+                String name = page.name().replaceAll("\\W", "_") + examples++;
+                String members = example.startsWith("@") ? example : "void run() throws Exception {\n" + example + "}";
+                String source = (page.name().equals("rocketmq.md") ? ROCKETMQ_IMPORTS : FURROW_IMPORTS)
                         + "abstract class %s extends Application {\n%s}".formatted(name, members);
                 arguments.add(Files.writeString(folder.resolve(name + ".java"), source)
                         .toString());
@@ -90,12 +124,12 @@ class ManualTest {
     void everyLinkLeadsSomewhere() throws IOException {
         List<String> broken = new ArrayList<>();
         int links = 0;
-        for (Path page : pages()) {
-            for (Matcher link = LINK.matcher(Files.readString(page)); link.find(); links++) {
-                Path target = link.group(1).isEmpty() ? page : page.resolveSibling(link.group(1));
+        for (Page page : Page.all()) {
+            for (Matcher link = LINK.matcher(page.text()); link.find(); links++) {
+                Path target = page.file().resolveSibling(link.group(1).isEmpty() ? page.name() : link.group(1));
                 if (!Files.exists(target)
                         || (link.group(2) != null && !anchors(target).contains(link.group(2)))) {
-                    broken.add(page.getFileName() + ": " + link.group());
+                    broken.add(page + ": " + link.group());
                 }
             }
         }
@@ -111,14 +145,5 @@ class ManualTest {
                         .replaceAll("^#+ |[^\\w -]", "")
                         .replace(' ', '-'))
                 .toList();
-    }
-
-    private static List<Path> pages() throws IOException {
-        try (Stream<Path> top = Files.list(ROOT);
-                Stream<Path> docs = Files.list(ROOT.resolve("docs"))) {
-            return Stream.concat(top, docs)
-                    .filter(file -> file.toString().endsWith(".md"))
-                    .toList();
-        }
     }
 }
