@@ -49,15 +49,15 @@ final class Receives {
             status(new Refusal(Code.MESSAGE_NOT_FOUND, "no new message").status());
 
     private final Upstream upstream;
-    private final Pulls pulls;
+    private final Stocks stocks;
     private final Filters filters;
     private final Clients clients;
     private final Clock clock;
     private final LongSupplier nanos;
 
-    Receives(Upstream upstream, Pulls pulls, Filters filters, Clients clients, Clock clock, LongSupplier nanos) {
+    Receives(Upstream upstream, Stocks stocks, Filters filters, Clients clients, Clock clock, LongSupplier nanos) {
         this.upstream = upstream;
-        this.pulls = pulls;
+        this.stocks = stocks;
         this.filters = filters;
         this.clients = clients;
         this.clock = clock;
@@ -81,15 +81,16 @@ final class Receives {
         Duration wait = Comparators.min(wait(request, caller), left);
         Client client = clients.hear(caller);
 
-        // While a shard has no leader, the SDK would wait for longer than the client does.
-        CompletableFuture<Void> stop =
-                new CompletableFuture<Void>().completeOnTimeout(null, left.toNanos(), TimeUnit.NANOSECONDS);
+        CompletableFuture<Void> stop = new CompletableFuture<>();
         var unused = caller.gone().thenRun(() -> stop.complete(null));
         CompletableFuture<List<Delivery>> received = releaseLostAnswer(client, request.getAttemptId())
                 .thenCompose(released -> filters.adopt(source, client))
                 .thenCompose(adopted ->
-                        pulls.receive(source, Math.min(request.getBatchSize(), MESSAGES_MAX), wait, lease, stop));
-        client.watch(received, stop);
+                        stocks.receive(source, Math.min(request.getBatchSize(), MESSAGES_MAX), wait, lease, stop));
+        if (!received.isDone()) {
+            // While a shard has no leader, the SDK would wait for longer than the client does.
+            client.watch(received, stop.completeOnTimeout(null, left.toNanos(), TimeUnit.NANOSECONDS));
+        }
         return received.handle((deliveries, thrown) -> {
             stop.complete(null);
             if (thrown != null) {
@@ -125,8 +126,8 @@ final class Receives {
         if (deadline == null) {
             return Limits.WAIT_MAX.multipliedBy(2);
         }
-        Duration left = Duration.ofNanos(Math.max(0, deadline.timeRemaining(TimeUnit.NANOSECONDS)));
-        return left.minus(Comparators.min(RETURN_TRIP, left.dividedBy(2)));
+        long leftNanos = Math.max(0, deadline.timeRemaining(TimeUnit.NANOSECONDS));
+        return Duration.ofNanos(leftNanos - Math.min(RETURN_TRIP.toNanos(), leftNanos / 2));
     }
 
     /** A client repeats an attempt id only if it got no answer. Released messages come again as the same attempt. */
@@ -153,7 +154,7 @@ final class Receives {
         String scope = ReceiptHandle.scope(source.group(), source.topic());
         Instant now = clock.instant();
         long nowNanos = nanos.getAsLong();
-        // They all came by one pull, which may have been long on its way.
+        // Their pull may have been long on its way.
         Duration left = deliveries.get(0).leaseLeft();
         List<String> receipts = new ArrayList<>(deliveries.size());
         List<ReceiveMessageResponse> responses = new ArrayList<>(deliveries.size() + 2);

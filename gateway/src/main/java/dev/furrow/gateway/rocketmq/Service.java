@@ -89,7 +89,7 @@ final class Service implements AutoCloseable {
         bindClients(clients, new Handshake(groups, filters));
         bindSends(new Sends(upstream, clients, clock, QUOTA_BYTES));
         bindSettlements(new Settlements(upstream, groups, clients));
-        Receives receives = new Receives(upstream, pulls, filters, clients, clock, nanos);
+        Receives receives = new Receives(upstream, new Stocks(pulls, ticker, nanos), filters, clients, clock, nanos);
         bind(MessagingServiceGrpc.getReceiveMessageMethod(), Kind.UPSTREAM, receives::receive, Receives::status);
         var unused = ticker.scheduleWithFixedDelay(() -> tick(clients, checkBacks), 1, 1, TimeUnit.SECONDS);
     }
@@ -235,6 +235,7 @@ final class Service implements AutoCloseable {
 
     @Override
     public void close() {
+        // Its last tasks give back the stocks.
         ticker.shutdown();
         Uninterruptibles.awaitTerminationUninterruptibly(ticker);
         pool.shutdown();
