@@ -195,7 +195,7 @@ public final class MessagingService implements BindableService, AutoCloseable {
                 .thenComposeAsync(
                         asked -> {
                             CompletableFuture<?> allowed = Needs.check(user, asked, upstream);
-                            // Going on at once keeps the sends of one caller in their order.
+                            // Going on at once spares the call a second wait for a thread.
                             return allowed.isDone()
                                     ? allowed.thenCompose(done -> start.get())
                                     : allowed.thenComposeAsync(done -> start.get(), executor);

@@ -1,5 +1,7 @@
 package dev.furrow.gateway.plain;
 
+import com.google.common.collect.Iterables;
+import com.google.protobuf.ByteString;
 import dev.furrow.api.ApiException;
 import dev.furrow.client.AtomicWrite;
 import dev.furrow.client.FurrowException;
@@ -9,6 +11,7 @@ import dev.furrow.client.SendException;
 import dev.furrow.client.SendReceipt;
 import dev.furrow.client.Transaction;
 import dev.furrow.gateway.upstream.Times;
+import dev.furrow.rpc.Buffers;
 import dev.furrow.v1.AtomicWriteRequest;
 import dev.furrow.v1.ErrorCode;
 import dev.furrow.v1.Failure;
@@ -16,6 +19,7 @@ import dev.furrow.v1.OutgoingMessage;
 import dev.furrow.v1.SendRequest;
 import dev.furrow.v1.SendResponse;
 import dev.furrow.v1.SendResult;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -36,7 +40,7 @@ final class Sends {
                 .map(outgoing -> message(request.getTopic(), outgoing))
                 .toList();
         messages.forEach(producer::check);
-        List<CompletableFuture<SendResult>> results = new ArrayList<>();
+        List<CompletableFuture<SendReceipt>> sends = new ArrayList<>(count);
         CompletableFuture<SendReceipt> sent = null;
         for (int i = 0; i < count; i++) {
             // After a refusal the rest share it, so that a queue stores a prefix of the request.
@@ -45,11 +49,23 @@ final class Sends {
                         ? producer.prepare(messages.get(i)).thenApply(Transaction::receipt)
                         : producer.send(messages.get(i));
             }
-            results.add(sent.thenApply(Sends::confirmed).exceptionally(Sends::failed));
+            sends.add(sent);
         }
-        return CompletableFuture.allOf(results.toArray(CompletableFuture<?>[]::new))
-                .thenApply(all ->
-                        response(results.stream().map(CompletableFuture::join).toList()));
+        return ended(sends).thenApply(all -> response(sends.stream().map(Sends::result).toList()));
+    }
+
+    /** Sends end by the batch and mostly in order, so waiting for the last spares the others a callback. */
+    private static CompletableFuture<?> ended(List<CompletableFuture<SendReceipt>> sends) {
+        return Iterables.getLast(sends)
+                .handle((receipt, thrown) -> sends.stream().filter(sent -> !sent.isDone()))
+                .thenCompose(open -> CompletableFuture.allOf(open.toArray(CompletableFuture<?>[]::new)))
+                .exceptionally(thrown -> null);
+    }
+
+    private static SendResult result(CompletableFuture<SendReceipt> ended) {
+        return ended.isCompletedExceptionally()
+                ? ended.handle((receipt, thrown) -> failed(thrown)).join()
+                : confirmed(ended.join());
     }
 
     /** May block. */
@@ -81,9 +97,7 @@ final class Sends {
     }
 
     private static boolean isRefused(CompletableFuture<SendReceipt> sent) {
-        return sent.isCompletedExceptionally()
-                && sent.handle((receipt, thrown) -> !failed(thrown).getOutcomeUnknown())
-                        .join();
+        return sent.isCompletedExceptionally() && !result(sent).getOutcomeUnknown();
     }
 
     private static Message message(String topic, OutgoingMessage outgoing) {
@@ -103,7 +117,14 @@ final class Sends {
         if (outgoing.hasDeliverAt()) {
             message.deliverAt(Times.instant(outgoing.getDeliverAt()));
         }
-        return message.body(outgoing.getBody().toByteArray());
+        return message.body(array(outgoing.getBody()));
+    }
+
+    /** A parsed body has an array of its own, which the producer only reads. */
+    @SuppressWarnings("ByteBufferBackingArray") // An array as long as the body has no offset.
+    private static byte[] array(ByteString body) {
+        ByteBuffer view = Buffers.unwrap(body);
+        return view.hasArray() && view.array().length == body.size() ? view.array() : body.toByteArray();
     }
 
     private static SendResult confirmed(SendReceipt receipt) {

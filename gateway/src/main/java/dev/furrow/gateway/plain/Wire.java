@@ -1,8 +1,8 @@
 package dev.furrow.gateway.plain;
 
-import com.google.protobuf.UnsafeByteOperations;
 import dev.furrow.client.StoredMessage;
 import dev.furrow.gateway.upstream.Times;
+import dev.furrow.rpc.Buffers;
 import dev.furrow.v1.IncomingMessage;
 import java.util.Optional;
 
@@ -21,9 +21,9 @@ final class Wire {
                 .setTopic(stored.topic())
                 .setQueue(stored.queue())
                 .setTime(Times.timestamp(stored.time()))
-                .addAllLookupKeys(stored.lookupKeys())
-                .putAllHeaders(stored.headers())
-                .setBody(UnsafeByteOperations.unsafeWrap(stored.body()));
+                .setBody(Buffers.wrap(stored.bodyBuffer()));
+        stored.lookupKeys().forEach(message::addLookupKeys);
+        stored.headers().forEach(message::putHeaders);
         Optional.ofNullable(stored.key()).ifPresent(message::setKey);
         Optional.ofNullable(stored.tag()).ifPresent(message::setTag);
         return message;
