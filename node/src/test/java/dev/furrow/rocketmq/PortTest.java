@@ -4,6 +4,9 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.common.base.Strings;
+import com.google.common.primitives.Bytes;
+import com.google.common.primitives.Ints;
 import dev.furrow.api.Limits;
 import dev.furrow.gateway.rocketmq.v2.Code;
 import dev.furrow.gateway.rocketmq.v2.HeartbeatRequest;
@@ -16,8 +19,16 @@ import io.grpc.ManagedChannel;
 import io.grpc.Metadata;
 import io.grpc.netty.NettyChannelBuilder;
 import io.grpc.stub.ClientCalls;
+import io.netty.handler.codec.http2.Http2Error;
+import io.netty.handler.codec.http2.Http2Flags;
+import io.netty.handler.codec.http2.Http2FrameTypes;
+import java.io.BufferedInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.DataInputStream;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.net.Socket;
+import java.net.SocketException;
 import java.util.List;
 import java.util.concurrent.Future;
 import java.util.stream.IntStream;
@@ -87,6 +98,61 @@ class PortTest extends OnGateway {
 
         stream.halfClose();
         assertThat(stream.read()).isNull();
+    }
+
+    @Test
+    void aClientThatCallsAndCancelsIsDroppedOnlyOnceItReadsNoAnswers() throws IOException {
+        int rounds = 200;
+        try (Socket socket =
+                new Socket(gateway.address().host(), gateway.address().port())) {
+            socket.setSoTimeout(20_000);
+            OutputStream out = socket.getOutputStream();
+            DataInputStream in = new DataInputStream(new BufferedInputStream(socket.getInputStream()));
+            out.write("PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n".getBytes(US_ASCII));
+            out.write(frame(Http2FrameTypes.SETTINGS, 0, 0, new byte[0]));
+
+            for (int round = 0; round < rounds; round++) {
+                int lastStream = callAndCancel(out, round);
+                for (int stream = 0; stream != lastStream; ) {
+                    int length = in.readInt() >>> Byte.SIZE;
+                    in.skipNBytes(1);
+                    stream = in.readInt();
+                    in.skipNBytes(length);
+                }
+            }
+
+            assertThatThrownBy(() -> {
+                        for (int round = rounds; round < 3 * rounds; round++) {
+                            callAndCancel(out, round);
+                        }
+                    })
+                    .isInstanceOf(SocketException.class);
+        }
+        assertThat(send(message("x")).getStatus().getCode()).isEqualTo(Code.OK);
+    }
+
+    /** Makes 500 calls of unknown methods, whose answers repeat their names. Returns the last one's stream. */
+    private static int callAndCancel(OutputStream out, int round) throws IOException {
+        ByteArrayOutputStream frames = new ByteArrayOutputStream();
+        int stream = 1000 * round - 1;
+        for (int call = 0; call < 500; call++) {
+            stream += 2;
+            // In HPACK: the name ":path", and a value of 126 bytes.
+            byte[] path = ("\4\176/" + Strings.padStart(Integer.toString(stream), 125, 'x')).getBytes(US_ASCII);
+            frames.write(frame(Http2FrameTypes.HEADERS, Http2Flags.END_HEADERS | Http2Flags.END_STREAM, stream, path));
+            frames.write(frame(Http2FrameTypes.RST_STREAM, 0, stream, Ints.toByteArray((int) Http2Error.CANCEL.code())));
+        }
+        frames.writeTo(out);
+        return stream;
+    }
+
+    // | length:3 | type:1 | flags:1 | stream:4 | payload |
+    private static byte[] frame(byte type, int flags, int stream, byte[] payload) {
+        return Bytes.concat(
+                Ints.toByteArray(payload.length << Byte.SIZE | type),
+                new byte[] {(byte) flags},
+                Ints.toByteArray(stream),
+                payload);
     }
 
     @Test

@@ -4,6 +4,7 @@ import com.google.common.base.Suppliers;
 import com.google.common.io.Closer;
 import dev.furrow.client.ClusterStatus;
 import dev.furrow.client.Furrow;
+import dev.furrow.deploy.Run;
 import dev.furrow.deploy.Shell;
 import java.io.IOException;
 import java.lang.reflect.InvocationTargetException;
@@ -25,6 +26,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.DynamicContainer;
 import org.junit.jupiter.api.DynamicNode;
 import org.junit.jupiter.api.DynamicTest;
@@ -47,7 +49,14 @@ class JavaClientIT {
     private final Closer closer = Closer.create();
 
     /** The cluster on which stories play, and what happens there once they have all paused. */
-    private record Theatre(Furrow sdk, Phaser pause, Supplier<?> midway) {}
+    private record Theatre(Furrow sdk, List<Method> stories, Phaser pause, Supplier<?> midway) {}
+
+    @BeforeAll
+    static void keepTheClientsLogsInTheBuild() {
+        System.setProperty(
+                "rocketmq.log.root",
+                Path.of("target/rocketmq-logs").toAbsolutePath().toString());
+    }
 
     @AfterEach
     void killEverything() throws IOException {
@@ -57,14 +66,11 @@ class JavaClientIT {
 
     @TestFactory
     List<DynamicNode> stories(@TempDir Path oneFolder, @TempDir Path threeFolder) throws Exception {
-        System.setProperty(
-                "rocketmq.log.root",
-                Path.of("target/rocketmq-logs").toAbsolutePath().toString());
         Shell three = new Shell(threeFolder);
         Furrow sdk = start(three, 3);
         int leader = leader(sdk);
         Theatre failing = new Theatre(
-                sdk, new Phaser(2 * STORIES.size()), Suppliers.memoize(() -> kill(three, "broker-" + leader)));
+                sdk, STORIES, new Phaser(2 * STORIES.size()), Suppliers.memoize(() -> kill(three, "broker-" + leader)));
         String all = IntStream.range(0, 3)
                 .mapToObj(step -> Stage.gateway(three, (leader - 1 + step) % 3 + 1))
                 .collect(Collectors.joining(";"));
@@ -74,10 +80,26 @@ class JavaClientIT {
         DynamicNode follower = play(failing, "follower", Stage.gateway(three, leader % 3 + 1), true);
 
         Shell one = new Shell(oneFolder);
-        Theatre calm = new Theatre(start(one, 1), new Phaser(STORIES.size()), () -> true);
+        Theatre calm = new Theatre(start(one, 1), STORIES, new Phaser(STORIES.size()), () -> true);
         // The others mostly wait from here on, which leaves the processors to these.
         failing.pause().awaitAdvanceInterruptibly(0, PATIENCE.toSeconds(), TimeUnit.SECONDS);
         return List.of(play(calm, "one-broker", Stage.gateway(one, 1), true), follower, killed);
+    }
+
+    /** A frozen leader closes no connection, so the gateway has to give up on the calls that it has open there. */
+    @TestFactory
+    DynamicNode storiesWithAFrozenLeader(@TempDir Path folder) throws Exception {
+        List<Method> stories = List.of(
+                Sending.class.getMethod("aStreamOfSendsIsStoredOnceAndInOrder", Stage.class),
+                Sending.class.getMethod("aTransactionIsHiddenUntilItIsCommitted", Stage.class),
+                Consuming.class.getMethod("aSimpleConsumerExtendsGivesBackAndAcks", Stage.class),
+                Consuming.class.getMethod("pushConsumersShareOneQueue", Stage.class));
+        Shell three = new Shell(folder);
+        Furrow sdk = start(three, 3);
+        int leader = leader(sdk);
+        Theatre freezing = new Theatre(
+                sdk, stories, new Phaser(stories.size()), Suppliers.memoize(() -> freeze(three, "broker-" + leader)));
+        return play(freezing, "frozen-leader", Stage.gateway(three, leader % 3 + 1), true);
     }
 
     private Furrow start(Shell shell, int brokers) throws IOException {
@@ -102,7 +124,7 @@ class JavaClientIT {
             var unused = theatre.midway().get();
         };
         List<DynamicTest> tests = new ArrayList<>();
-        for (Method story : STORIES) {
+        for (Method story : theatre.stories()) {
             String name = way + "-" + story.getName();
             Future<?> played = players.submit(() -> {
                 try (Stage stage = new Stage(theatre.sdk(), endpoints, name, gatewaySurvives, midway)) {
@@ -123,6 +145,14 @@ class JavaClientIT {
             shell.kill(broker);
             return true;
         } catch (IOException e) {
+            throw new AssertionError(e);
+        }
+    }
+
+    private static Run freeze(Shell shell, String broker) {
+        try {
+            return shell.script("kill -STOP " + shell.pid(broker)).succeeds();
+        } catch (Exception e) {
             throw new AssertionError(e);
         }
     }

@@ -60,7 +60,7 @@ final class Stage implements AutoCloseable {
         return shell.address(10 * broker + 9);
     }
 
-    /** Returns when the leader is dead, and before there is a new one. A lone broker lives on. */
+    /** Returns when the leader is dead or frozen, and before there is a new one. A lone broker lives on. */
     void failover() {
         midway.run();
     }
