@@ -140,7 +140,8 @@ class PortTest extends OnGateway {
             // In HPACK: the name ":path", and a value of 126 bytes.
             byte[] path = ("\4\176/" + Strings.padStart(Integer.toString(stream), 125, 'x')).getBytes(US_ASCII);
             frames.write(frame(Http2FrameTypes.HEADERS, Http2Flags.END_HEADERS | Http2Flags.END_STREAM, stream, path));
-            frames.write(frame(Http2FrameTypes.RST_STREAM, 0, stream, Ints.toByteArray((int) Http2Error.CANCEL.code())));
+            frames.write(
+                    frame(Http2FrameTypes.RST_STREAM, 0, stream, Ints.toByteArray((int) Http2Error.CANCEL.code())));
         }
         frames.writeTo(out);
         return stream;

@@ -1,6 +1,5 @@
 package dev.furrow.gateway.plain;
 
-import com.google.common.collect.Iterables;
 import com.google.protobuf.ByteString;
 import dev.furrow.api.ApiException;
 import dev.furrow.client.AtomicWrite;
@@ -51,12 +50,13 @@ final class Sends {
             }
             sends.add(sent);
         }
-        return ended(sends).thenApply(all -> response(sends.stream().map(Sends::result).toList()));
+        return ended(sends)
+                .thenApply(all -> response(sends.stream().map(Sends::result).toList()));
     }
 
     /** Sends end by the batch and mostly in order, so waiting for the last spares the others a callback. */
     private static CompletableFuture<?> ended(List<CompletableFuture<SendReceipt>> sends) {
-        return Iterables.getLast(sends)
+        return sends.get(sends.size() - 1)
                 .handle((receipt, thrown) -> sends.stream().filter(sent -> !sent.isDone()))
                 .thenCompose(open -> CompletableFuture.allOf(open.toArray(CompletableFuture<?>[]::new)))
                 .exceptionally(thrown -> null);
