@@ -134,9 +134,11 @@ final class Report {
         return lead.isEmpty() ? bound : bound + (goal.isMetBy(lead.getAsDouble()) ? ", met" : ", **missed**");
     }
 
-    /** Furrow's figure as a share of its baseline's. */
+    /** Furrow's figure as a share of its baseline's, rounded against Furrow. */
     private static String percent(double lead, Measure measure) {
-        return Math.round(100 * (measure.better == Measure.Better.HIGHER ? lead : 1 / lead)) + "%";
+        boolean higher = measure.better == Measure.Better.HIGHER;
+        BigDecimal share = BigDecimal.valueOf(100 * (higher ? lead : 1 / lead)).round(MathContext.DECIMAL32);
+        return share.setScale(0, higher ? RoundingMode.DOWN : RoundingMode.UP) + "%";
     }
 
     private String footnotes() {

@@ -1,5 +1,6 @@
 package dev.furrow.bench.driver;
 
+import java.util.OptionalLong;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
@@ -48,4 +49,8 @@ public interface Driver extends AutoCloseable {
 
     /** The broker that leads the first queue. */
     ProcessHandle leader() throws Exception;
+    /** How far the slowest replica is behind, in a system that confirms without waiting for all. */
+    default OptionalLong replicaLagBytes() {
+        return OptionalLong.empty();
+    }
 }

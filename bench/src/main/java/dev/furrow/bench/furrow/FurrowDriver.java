@@ -14,6 +14,8 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.LongSummaryStatistics;
+import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -126,6 +128,14 @@ public final class FurrowDriver implements Driver {
     @Override
     public ProcessHandle leader() throws IOException {
         return cluster.process(broker(ClusterStatus.Role.LEADER).name());
+    }
+
+    @Override
+    public OptionalLong replicaLagBytes() {
+        LongSummaryStatistics positions = furrow.admin().clusterStatus().brokers().stream()
+                .mapToLong(ClusterStatus.Broker::dispatchPosition)
+                .summaryStatistics();
+        return OptionalLong.of(positions.getMax() - positions.getMin());
     }
 
     /** The first that has this role. */

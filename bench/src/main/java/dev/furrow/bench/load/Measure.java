@@ -65,6 +65,7 @@ public enum Measure {
     FLUSHED("flush of written pages, MB/s", Better.HIGHER),
     FSYNC_FRESH("1 KiB and fsync to fresh blocks, a second", Better.HIGHER),
     FSYNC_REUSED("1 KiB and fsync to reused blocks, a second", Better.HIGHER),
+    BEHIND("slowest replica behind at the end, MB", Better.NEITHER),
     KEPT("log at the end, MB", Better.NEITHER),
     SERVER_CPU("server CPU-s per million", Better.LOWER),
     CLIENT_CPU("client CPU-s per million", Better.LOWER);

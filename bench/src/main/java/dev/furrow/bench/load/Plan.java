@@ -22,6 +22,7 @@ public record Plan(long warmupMillis, int runs, long windowMillis, int shrink) {
     public static Plan full(Row row) {
         return switch (row) {
             case LATENCY_REPLICATED -> new Plan(90_000, 3, 8000, 1);
+            case UNARY, UNARY_100 -> new Plan(40_000, 3, 2000, 1);
             case TIMERS, FIND, FEATURES -> new Plan(5000, 3, 8000, 1);
             default ->
                 row.table == Table.WIDE || row.table == Table.MACHINE

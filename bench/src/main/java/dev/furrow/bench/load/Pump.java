@@ -18,6 +18,9 @@ public final class Pump {
         Driver.Sender open(Driver.Outcomes outcomes) throws Exception;
     }
 
+    /** One class for the warm-up and the windows, or the first window would have the sending loop compiled anew. */
+    static final BooleanSupplier TO_THE_END = () -> true;
+
     private static final int SENDS_PER_CLOCK_READING = 64;
     private static final int BYTES_PER_CLOCK_READING = 1 << 20;
 
@@ -43,7 +46,7 @@ public final class Pump {
 
     /** Sends, at the row's rate if it has one, until the time is up or {@code most} messages are sent. */
     public void run(long nanos, long most) throws Exception {
-        run(nanos, most, () -> true);
+        run(nanos, most, TO_THE_END);
     }
 
     /** The same, and no longer than {@code goesOn}. */
@@ -80,6 +83,11 @@ public final class Pump {
         if (!Waits.untilReached(() -> tally.confirmed.sum() + tally.failed.sum(), sent)) {
             throw new TimeoutException("sends were neither confirmed nor failed");
         }
+        restartSchedule();
+    }
+
+    /** The next send is due at once, so that what this thread has done since the last is not counted as latency. */
+    void restartSchedule() {
         dueNanos = 0;
     }
 

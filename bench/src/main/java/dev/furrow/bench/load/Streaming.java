@@ -15,7 +15,7 @@ public final class Streaming {
     private final Rig rig;
     private final boolean timed;
     private final List<ProcessHandle> servers;
-    private final Recorder latencies = new Recorder(3);
+    private final Recorder latencies = new Recorder(Waits.PATIENCE_NANOS * 10, 2);
 
     public Streaming(Rig rig) {
         this.rig = rig;
@@ -35,17 +35,23 @@ public final class Streaming {
 
     /** Measures one run, which ends early after {@code most} messages or unless it {@code goesOn}. */
     public void window(Ledger ledger, long most, BooleanSupplier goesOn) throws Exception {
+        window(rig.plan().windowNanos(), most, goesOn, ledger, rig.outcome());
+    }
+
+    private void window(long nanos, long most, BooleanSupplier goesOn, Ledger ledger, Outcome outcome)
+            throws Exception {
         Pump pump = rig.pump();
         latencies.reset();
         Usage start = Usage.now(servers);
         long confirmed = pump.confirmed();
         long received = ledger.received();
-        pump.run(rig.plan().windowNanos(), most, goesOn);
+        pump.restartSchedule();
+        pump.run(nanos, most, goesOn);
         long messages = pump.confirmed() - confirmed;
         if (rig.row().consumers > 0) {
             messages = Math.min(messages, ledger.received() - received);
         }
-        report(start, Usage.now(servers), messages);
+        report(start, Usage.now(servers), messages, outcome);
     }
 
     private Consumer<byte[]> withTiming(Consumer<byte[]> handler) {
@@ -58,18 +64,20 @@ public final class Streaming {
         rig.warmUp(ledger);
         Plan plan = rig.plan();
         long most = plan.windowMessages(rig.row());
-        // The lead-in fills the buffers, so that the first window starts as the others do.
-        rig.pump().run(plan.windowNanos() / 10, most / 10);
+        // The lead-in fills the buffers and loads the code that reports, so the first window starts as the others do.
+        window(plan.windowNanos() / 10, most / 10, Pump.TO_THE_END, ledger, new Outcome());
         for (int run = 0; run < plan.runs(); run++) {
-            window(ledger, most, () -> true);
+            window(ledger, most, Pump.TO_THE_END);
+        }
+        if (!timed && rig.row().replicas > 1) {
+            rig.driver().replicaLagBytes().ifPresent(bytes -> rig.outcome().add(Measure.BEHIND, bytes / 1e6));
         }
         if (rig.row().recycles) {
             rig.outcome().add(Measure.KEPT, logBytes(rig.servers().data().toFile()) / 1e6 / rig.row().replicas);
         }
     }
 
-    private void report(Usage start, Usage end, long messages) {
-        Outcome outcome = rig.outcome();
+    private void report(Usage start, Usage end, long messages, Outcome outcome) {
         outcome.add(timed ? Measure.HELD : Measure.RATE, end.rateSince(start, messages));
         if (messages == 0) {
             outcome.notes.add("nothing got through in one window");
