@@ -16,7 +16,12 @@ final class IndexPage {
     private int size;
 
     IndexPage() {
-        words = new long[2 * WORDS];
+        this(0);
+    }
+
+    /** Has room for somewhat more than this many items. */
+    IndexPage(int expected) {
+        words = new long[(expected + expected / 8 + 2) * WORDS];
     }
 
     IndexPage(byte[] encoded) {

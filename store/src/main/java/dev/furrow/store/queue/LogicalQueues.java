@@ -190,7 +190,8 @@ public final class LogicalQueues {
     private void add(LogicalQueue queue, IndexItem item) {
         IndexPage page = queue.open;
         if (page == null) {
-            page = new IndexPage();
+            // The arrays that a page outgrows live long enough to be promoted.
+            page = new IndexPage(queue.sealed == null ? 0 : queue.sealed.size());
             queue.open = page;
             withOpenPage.add(queue);
         }
