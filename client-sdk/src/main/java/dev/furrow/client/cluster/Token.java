@@ -19,7 +19,8 @@ public record Token(String kind, int format, int fieldBytes) {
     }
 
     public String encode(ByteBuffer bytes) {
-        return Base64.getUrlEncoder().encodeToString(bytes.putInt(checksum(bytes)).array());
+        return Base64.getUrlEncoder()
+                .encodeToString(bytes.putInt(checksum(bytes)).array());
     }
 
     /** Returns the fields. */

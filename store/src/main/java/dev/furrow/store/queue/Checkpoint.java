@@ -26,7 +26,8 @@ record Checkpoint(
     }
 
     static boolean isReadable(byte[] encoded) {
-        return encoded.length >= FIXED_BYTES + Integer.BYTES && ByteBuffer.wrap(encoded).getInt() == VERSION;
+        return encoded.length >= FIXED_BYTES + Integer.BYTES
+                && ByteBuffer.wrap(encoded).getInt() == VERSION;
     }
 
     static Checkpoint of(Base base) throws IOException {
