@@ -2,19 +2,14 @@ package dev.furrow.store;
 
 import static java.nio.file.StandardOpenOption.WRITE;
 
-import com.sun.jna.Function;
 import com.sun.jna.LastErrorException;
 import com.sun.jna.Native;
-import com.sun.jna.NativeLibrary;
-import com.sun.jna.Platform;
-import com.sun.jna.Pointer;
 import java.io.IOException;
 import java.lang.reflect.Field;
 import java.nio.ByteBuffer;
 import java.nio.MappedByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
-import org.slf4j.LoggerFactory;
 
 /** What the log asks of the operating system that Java 17 has no call for. Only speed depends on Linux. */
 public final class Kernel {
@@ -36,23 +31,21 @@ public final class Kernel {
 
     private static final int POSIX_FADV_DONTNEED = 4;
 
-    private static final boolean NATIVE = link();
-
     private Kernel() {}
 
     /** Lengthens a file and gives it disk blocks, so that a store to a mapped page cannot fail for space. */
     static void reserve(Path file, long bytes) throws IOException {
-        if (NATIVE) {
+        if (Libc.LINKED) {
             int descriptor = open(file);
             try {
-                C.fallocate(descriptor, 0, 0, bytes);
+                Libc.fallocate(descriptor, 0, 0, bytes);
                 return;
             } catch (LastErrorException e) {
                 if (e.getErrorCode() != EOPNOTSUPP) {
                     throw new IOException(e.getMessage(), e);
                 }
             } finally {
-                C.close(descriptor);
+                Libc.close(descriptor);
             }
         }
         try (FileChannel channel = FileChannel.open(file, WRITE)) {
@@ -82,19 +75,27 @@ public final class Kernel {
     }
 
     private static void advise(MappedByteBuffer mapping, int start, int length, int advice) {
-        if (NATIVE) {
+        if (Libc.LINKED) {
             int before = start % PAGE_BYTES;
-            C.madvise(Native.getDirectBufferPointer(mapping).share(start - before), (long) before + length, advice);
+            Libc.madvise(Native.getDirectBufferPointer(mapping).share(start - before), (long) before + length, advice);
         }
+    }
+
+    /**
+     * Takes pages out of the mapping. They stay cached, and changed if they were. A flush would otherwise interrupt every
+     * other core once for each, to protect it from writes.
+     */
+    public static void detach(MappedByteBuffer mapping, int start, int length) {
+        advise(mapping, start, length, MADV_DONTNEED);
     }
 
     /** Gives flushed pages back to the system. They are read from the disk again if they are touched. */
     public static void release(Path file, MappedByteBuffer mapping, int start, int length) throws IOException {
-        if (NATIVE) {
-            advise(mapping, start, length, MADV_DONTNEED);
+        if (Libc.LINKED) {
+            detach(mapping, start, length);
             int descriptor = open(file);
-            C.fadvise(descriptor, start, length, POSIX_FADV_DONTNEED);
-            C.close(descriptor);
+            Libc.fadvise(descriptor, start, length, POSIX_FADV_DONTNEED);
+            Libc.close(descriptor);
         }
     }
 
@@ -112,61 +113,9 @@ public final class Kernel {
 
     private static int open(Path file) throws IOException {
         try {
-            return C.open(file.toString(), O_RDWR | O_CLOEXEC);
+            return Libc.open(file.toString(), O_RDWR | O_CLOEXEC);
         } catch (LastErrorException e) {
             throw new IOException("cannot open " + file + ": " + e.getMessage(), e);
-        }
-    }
-
-    private static boolean link() {
-        try {
-            if (Platform.isLinux() && Platform.is64Bit()) {
-                var unused = C.OPEN; // Finds them all, or fails.
-                return true;
-            }
-        } catch (LinkageError e) {
-            LoggerFactory.getLogger(Kernel.class).warn("Appends will be slower without JNA: {}", e.toString());
-        }
-        return false;
-    }
-
-    /**
-     * The C library's functions, called by their addresses. JNA's cleaner thread runs until 30 s after the last library
-     * and the last native memory that it has seen are freed. So the library is closed at once, and nothing here takes
-     * such memory, as {@code Native.register} and a string argument would.
-     */
-    private static final class C {
-        static final Function OPEN = find("open", Function.THROW_LAST_ERROR);
-        static final Function CLOSE = find("close", Function.C_CONVENTION);
-        static final Function FALLOCATE = find("fallocate", Function.THROW_LAST_ERROR);
-        static final Function MADVISE = find("madvise", Function.C_CONVENTION);
-        static final Function FADVISE = find("posix_fadvise", Function.C_CONVENTION);
-
-        /** The address stays valid, since the JVM itself is linked with the C library. */
-        private static Function find(String name, int flags) {
-            try (NativeLibrary process = NativeLibrary.getProcess()) {
-                return Function.getFunction(process.getFunction(name), flags);
-            }
-        }
-
-        static int open(String path, int flags) {
-            return OPEN.invokeInt(new Object[] {Native.toByteArray(path), flags});
-        }
-
-        static void close(int descriptor) {
-            CLOSE.invokeVoid(new Object[] {descriptor});
-        }
-
-        static void fallocate(int descriptor, int mode, long start, long length) {
-            FALLOCATE.invokeVoid(new Object[] {descriptor, mode, start, length});
-        }
-
-        static void madvise(Pointer start, long length, int advice) {
-            MADVISE.invokeVoid(new Object[] {start, length, advice});
-        }
-
-        static void fadvise(int descriptor, long start, long length, int advice) {
-            FADVISE.invokeVoid(new Object[] {descriptor, start, length, advice});
         }
     }
 }

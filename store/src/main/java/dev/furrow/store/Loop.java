@@ -65,6 +65,13 @@ public final class Loop implements AutoCloseable {
         return new Loop(name, cycle, mayWait, onFault, SHORT_NANOS);
     }
 
+    /** A loop whose thread runs in the {@link Background}. */
+    public static Loop background(String name, Cycle cycle, Consumer<Throwable> onFault) {
+        Loop loop = new Loop(name, cycle, onFault);
+        loop.probes.add(Background::enter);
+        return loop;
+    }
+
     /** The loops of this process that have started and not ended. */
     public static List<Loop> running() {
         return List.copyOf(RUNNING);

@@ -9,6 +9,7 @@ import dev.furrow.broker.dispatch.Leader;
 import dev.furrow.broker.state.Clock;
 import dev.furrow.broker.v1.Census;
 import dev.furrow.store.Loop;
+import dev.furrow.store.Pacer;
 import dev.furrow.store.log.CommitLog;
 import dev.furrow.store.log.FreedException;
 import dev.furrow.store.queue.Dispatch;
@@ -81,7 +82,7 @@ public final class Janitor implements AutoCloseable {
         counted = notes.stretches();
         released = log.freed();
         sweep = new Sweep(log, clock);
-        loop = new Loop("furrow-janitor", this::round, onFault);
+        loop = Loop.background("furrow-janitor", this::round, onFault);
     }
 
     public void start() {
@@ -94,7 +95,6 @@ public final class Janitor implements AutoCloseable {
     }
 
     private long round() throws IOException {
-
         boolean behind = false;
         try {
             free();
@@ -189,9 +189,11 @@ public final class Janitor implements AutoCloseable {
 
     private void count(Range<Long> stretch) throws IOException {
         CensusTaker taker = new CensusTaker();
+        Pacer pacer = new Pacer();
         log.walk(stretch.lowerEndpoint(), stretch.upperEndpoint(), entry -> {
             checkOpen();
             Tenant.forEach(entry, taker::add);
+            pacer.step();
             return true;
         });
         notes.put(stretch, taker.census().toByteArray());

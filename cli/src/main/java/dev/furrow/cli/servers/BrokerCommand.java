@@ -4,6 +4,7 @@ import dev.furrow.node.BrokerNode;
 import dev.furrow.node.Node;
 import dev.furrow.node.settings.Setting;
 import dev.furrow.node.settings.Settings;
+import dev.furrow.store.Background;
 import java.io.IOException;
 import java.util.List;
 import picocli.CommandLine.Command;
@@ -18,6 +19,8 @@ public final class BrokerCommand extends NodeCommand {
 
     @Override
     Node start(Settings settings) throws IOException {
-        return BrokerNode.start(settings);
+        Node broker = BrokerNode.start(settings);
+        Background.moveLibraryThreads();
+        return broker;
     }
 }

@@ -13,6 +13,7 @@ import dev.furrow.node.settings.Setting;
 import dev.furrow.node.settings.Settings;
 import dev.furrow.node.settings.Units;
 import dev.furrow.rpc.Address;
+import dev.furrow.store.Background;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -92,6 +93,9 @@ public final class StartCommand implements Callable<Integer> {
         try (LocalCluster cluster = LocalCluster.start(plan)) {
             if (cluster.awaitReady(stop)) {
                 announce(root, plan, cluster);
+                if (cluster.children().isEmpty()) {
+                    Background.moveLibraryThreads();
+                }
                 supervise(cluster.children(), stop);
             }
         }

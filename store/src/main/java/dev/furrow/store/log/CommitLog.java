@@ -176,11 +176,7 @@ public final class CommitLog implements Closeable {
             EntryRef target = last;
             if (target.end() != flushed) {
                 long startNanos = System.nanoTime();
-                long to = pages.prepareFlush(flushed, target.end());
-                long step = pages.flushStepBytes(to);
-                for (long from = flushed; from < to; from += step) {
-                    segments.force(from, Math.min(to, from + step));
-                }
+                pages.force(flushed, pages.prepareFlush(flushed, target.end()));
                 onSynced.accept(System.nanoTime() - startNanos);
                 mark.advance(markable(target));
 

@@ -6,6 +6,7 @@ import com.sun.management.OperatingSystemMXBean;
 import dev.furrow.store.AppendMode;
 import dev.furrow.store.FlushMode;
 import dev.furrow.store.Kernel;
+import dev.furrow.store.Pacer;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.math.RoundingMode;
@@ -14,7 +15,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Keeps the page cache in step with the log's end: pages are made ready ahead of it, and given back far behind it. Only
- * speed depends on this, apart from which positions count as hot.
+ * speed depends on its advice, apart from which positions count as hot.
  */
 final class Pages {
     private static final Logger LOG = LoggerFactory.getLogger(Pages.class);
@@ -109,9 +110,21 @@ final class Pages {
         return advise(start, prewritten, Pages::prewrite) ? prewritten : end;
     }
 
-    /** The kernel keeps the core while it hands pages to the disk, which takes a millisecond for a thousand. */
-    long flushStepBytes(long end) {
-        return config.flush() == FlushMode.ASYNC && !areHuge(end) ? SMALL_PAGES_FLUSH_BYTES : Integer.MAX_VALUE;
+    /** Makes a range durable. The kernel keeps the core while it hands pages to the disk, so small ones go in steps. */
+    void force(long from, long to) throws IOException {
+        if (config.flush() == FlushMode.SYNC || areHuge(to)) {
+            segments.force(from, to);
+            return;
+        }
+        for (long at = from; at < to; at += SMALL_PAGES_FLUSH_BYTES) {
+            long next = Math.min(to, at + SMALL_PAGES_FLUSH_BYTES);
+            // Consumers are about to read the last ones.
+            advise(
+                    at,
+                    Math.min(next, to - SMALL_AHEAD_BYTES),
+                    (segment, start, length) -> Kernel.detach(segment.mapping, start, length));
+            segments.force(at, next);
+        }
     }
 
     /** A flush writes whole pages, and the kernel's own choice of size would turn 1 KiB into 512. */
@@ -158,13 +171,16 @@ final class Pages {
 
     /** Gives back the pages that are flushed and no longer near the end. For one thread. */
     void release(long flushed, long end) {
-        long from = released;
         // A segment's census is taken once it is full, and should find all of it in memory.
         long hot = Math.max(Math.max(HOT_BYTES, 2L * config.segmentBytes()), end < wideUntil ? WIDE_BYTES : 0);
         long to = Math.min(flushed, end - hot);
-        if (to - from >= RELEASE_STEP_BYTES) {
-            released = to;
-            advise(from, to, (segment, start, length) -> {
+        // The kernel keeps the core during a step, which takes the longer the smaller the pages are.
+        long step = areHuge(end) ? RELEASE_STEP_BYTES : HUGE_PAGE_BYTES;
+        Pacer pacer = new Pacer();
+        for (long at = released; to - at >= step; at += step) {
+            pacer.step();
+            released = at + step;
+            advise(at, at + step, (segment, start, length) -> {
                 // Whole huge pages only: the kernel keeps one that a range merely touches.
                 int aligned = start / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
                 Kernel.release(segment.file, segment.mapping, aligned, start + length - aligned);

@@ -7,6 +7,7 @@ import com.google.common.collect.Range;
 import com.google.common.collect.RangeSet;
 import com.google.common.collect.TreeRangeSet;
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import dev.furrow.store.Background;
 import dev.furrow.store.log.Base;
 import dev.furrow.store.log.CommitLog;
 import dev.furrow.store.log.Entry;
@@ -68,6 +69,10 @@ public final class Dispatch implements Closeable {
     private final ExecutorService writer = Executors.newSingleThreadExecutor(new ThreadFactoryBuilder()
             .setNameFormat("furrow-checkpoint")
             .setDaemon(true)
+            .setThreadFactory(work -> new Thread(() -> {
+                Background.enter();
+                work.run();
+            }))
             .build());
 
     /** The kept entries before the base that a rebuild has yet to index. */

@@ -5,6 +5,7 @@ import com.google.common.io.RecursiveDeleteOption;
 import dev.furrow.store.CacheDamageException;
 import dev.furrow.store.DamageException;
 import dev.furrow.store.Disk;
+import dev.furrow.store.Pacer;
 import dev.furrow.store.log.CommitLog;
 import dev.furrow.store.log.EntryRef;
 import java.io.Closeable;
@@ -234,6 +235,7 @@ final class StateCache implements Closeable {
             for (QueueTrim trim : changes.trims) {
                 drop(trim, batch);
             }
+            Pacer pacer = new Pacer();
             for (QueuePage sealed : changes.pages) {
                 for (int from = sealed.first; from < sealed.page.size(); from += ITEMS_PER_PAGE) {
                     int to = Math.min(from + ITEMS_PER_PAGE, sealed.page.size());
@@ -242,6 +244,7 @@ final class StateCache implements Closeable {
                     batch.put(
                             key(SUMMARY, sealed.topicId, sealed.queue, last),
                             summarizer.summarize(sealed.page.items(from, to)));
+                    pacer.step();
                 }
             }
             for (int topicId : changes.droppedTopics) {
