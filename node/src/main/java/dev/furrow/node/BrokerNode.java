@@ -13,6 +13,7 @@ import dev.furrow.node.settings.Settings;
 import dev.furrow.rpc.Address;
 import dev.furrow.security.Security;
 import dev.furrow.store.AppendMode;
+import dev.furrow.store.Background;
 import dev.furrow.store.FlushMode;
 import dev.furrow.store.log.LogConfig;
 import dev.furrow.v1.BrokerStatus;
@@ -110,6 +111,11 @@ public final class BrokerNode implements Node {
     /** As {@link Broker#releaseDue}. */
     public CompletableFuture<Boolean> releaseDue() {
         return broker.releaseDue();
+    }
+
+    /** For a process that runs nothing but Furrow, once its brokers have started. */
+    public static void tuneProcess() {
+        Background.moveLibraryThreads();
     }
 
     @Override

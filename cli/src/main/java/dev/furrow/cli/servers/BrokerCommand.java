@@ -4,7 +4,6 @@ import dev.furrow.node.BrokerNode;
 import dev.furrow.node.Node;
 import dev.furrow.node.settings.Setting;
 import dev.furrow.node.settings.Settings;
-import dev.furrow.store.Background;
 import java.io.IOException;
 import java.util.List;
 import picocli.CommandLine.Command;
@@ -20,7 +19,7 @@ public final class BrokerCommand extends NodeCommand {
     @Override
     Node start(Settings settings) throws IOException {
         Node broker = BrokerNode.start(settings);
-        Background.moveLibraryThreads();
+        BrokerNode.tuneProcess();
         return broker;
     }
 }

@@ -9,11 +9,11 @@ import dev.furrow.cli.shell.Signals;
 import dev.furrow.cli.shell.Table;
 import dev.furrow.cli.shell.Tasks;
 import dev.furrow.cli.shell.Terminal;
+import dev.furrow.node.BrokerNode;
 import dev.furrow.node.settings.Setting;
 import dev.furrow.node.settings.Settings;
 import dev.furrow.node.settings.Units;
 import dev.furrow.rpc.Address;
-import dev.furrow.store.Background;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -94,7 +94,7 @@ public final class StartCommand implements Callable<Integer> {
             if (cluster.awaitReady(stop)) {
                 announce(root, plan, cluster);
                 if (cluster.children().isEmpty()) {
-                    Background.moveLibraryThreads();
+                    BrokerNode.tuneProcess();
                 }
                 supervise(cluster.children(), stop);
             }
